@@ -1,0 +1,3 @@
+"""A typed Terraform and OpenTofu provider for any REST API."""
+
+__version__ = "0.1.0"

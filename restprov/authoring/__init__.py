@@ -1,0 +1,1 @@
+"""Help for writing mappings: generate, verify and docs."""

@@ -1,0 +1,1 @@
+"""The bundled API and the tour that runs on it."""

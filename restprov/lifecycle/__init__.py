@@ -1,0 +1,1 @@
+"""What the state becomes: plan, apply, refresh, import and upgrade."""

@@ -1,0 +1,1 @@
+"""The plugin protocol: handshake, TLS, and RPCs to and from lifecycle calls."""

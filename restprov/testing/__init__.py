@@ -1,0 +1,1 @@
+"""Run a mapping under a real CLI from pytest."""

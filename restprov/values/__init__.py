@@ -1,0 +1,1 @@
+"""Types, unknowns, paths, equality, codecs and diagnostics."""

@@ -1,0 +1,106 @@
+"""The entry points: `restprov` and `terraform-provider-restprov`.
+
+Every start of the provider passes through here, so this module imports next to nothing.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from restprov.values.diagnostics import Problem
+
+COMMANDS = {
+    "install": "make a mapping available to Terraform and OpenTofu as a provider",
+    "check": "list every fault in a mapping",
+    "demo": "apply, drift, repair and destroy, on a bundled API",
+    "generate": "draft a mapping from an OpenAPI document",
+    "verify": "try a mapping against its live API",
+    "docs": "write a provider's reference pages as Markdown",
+    "schema": "print the JSON Schema of the mapping language",
+    "package": "build a provider that runs without Python",
+    "serve": "run the plugin itself, for a CLI or for debugging",
+}
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    match arguments:
+        case ["serve", "--mapping", mapping]:  # What launchers run: spare it argparse.
+            serve_plugin(mapping)
+    return _without_tracebacks(lambda: _run_command(arguments), _complain)
+
+
+def serve_from_environment() -> NoReturn:
+    serve_plugin(os.environ.get("RESTPROV_MAPPING", ""))
+
+
+def serve_plugin(mapping: str) -> NoReturn:
+    """Be the provider for `mapping`, then end the process."""
+    from restprov.plugin import handshake, process
+
+    def serve() -> int:
+        if not mapping and handshake.started_by_cli():
+            raise Problem("No mapping was named", "Set RESTPROV_MAPPING to the path of the mapping file.")
+        process.serve(mapping)
+        return 0
+
+    def complain(message: str) -> None:
+        _complain(message)
+        if handshake.started_by_cli():
+            handshake.refuse(message)
+
+    # The CLI is waiting, and an orderly exit would first join any thread that is still in a request.
+    status = 1
+    try:
+        status = _without_tracebacks(serve, complain)
+    except Exception as error:
+        complain(f"restprov could not start: {error!r}. Try installing it again.")
+    finally:
+        os._exit(status)
+
+
+def _run_command(arguments: list[str]) -> int:
+    import argparse
+    import importlib
+
+    from restprov import __version__
+
+    parser = argparse.ArgumentParser(
+        prog="restprov",
+        description="A typed Terraform and OpenTofu provider for any REST API, from a page of YAML.",
+    )
+    parser.add_argument("--version", action="version", version=f"restprov {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if arguments[:1] == [name]:
+            module = importlib.import_module(f"restprov.cli.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+    parsed = parser.parse_args(arguments or ["--help"])
+    status: int = module.run(parsed)
+    sys.stdout.flush()
+    return status
+
+
+def _without_tracebacks(run: Callable[[], int], complain: Callable[[str], None]) -> int:
+    try:
+        return run()
+    except Problem as problem:
+        complain(str(problem))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would report that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return 1
+
+
+def _complain(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

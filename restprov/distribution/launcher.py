@@ -1,0 +1,96 @@
+"""Installs a mapping as a provider: a small script in a filesystem mirror, which runs `restprov serve`.
+
+Users' lock files hold a hash of these scripts. Changing one byte of a template breaks them all.
+"""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from restprov.distribution.mirror import Release, this_target
+from restprov.mapping.loader import load_mapping
+from restprov.values.diagnostics import Problem
+
+IMPLIED_MIRROR = Path("terraform.d", "plugins")
+# All are written, so that `providers lock` can cover a mixed team, and an emulated CLI finds its own.
+TARGETS = ("darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64", "windows_arm64")
+
+# On stdout, because the CLI quotes the first line there when it isn't a handshake.
+NOT_ON_PATH = "restprov is not on PATH. Install it, or activate the Python environment that has it."
+SHELL_SCRIPT = f"""\
+#!/bin/sh
+# Written by restprov install. The mapping's path is relative to the root module.
+if ! command -v restprov >/dev/null; then
+    echo "{NOT_ON_PATH}"
+    exit 1
+fi
+exec restprov serve --mapping {{mapping}}
+"""
+BATCH_FILE = f"""\
+@echo off
+rem Written by restprov install. The mapping's path is relative to the root module.
+setlocal DisableDelayedExpansion
+{{code_page}}restprov serve --mapping "{{mapping}}"
+if %errorlevel% == 9009 echo {NOT_ON_PATH}
+""".replace("\n", "\r\n")
+NOT_IN_WINDOWS_PATHS = re.compile(r'[\x00-\x1f"*:<>?\\|]')
+
+
+@dataclass(frozen=True)
+class Installed(Release):
+    replaced: bool
+    """An earlier launcher of this name was different, so its hash in a lock file is now wrong."""
+    found_by_default: bool
+
+
+def install(mapping: Path, mirror: Path, root: Path | None = None) -> Installed:
+    """Check `mapping`, and install it under its provider's name for the root module `root`."""
+    return write_launchers(load_mapping(mapping).provider.name, mapping, mirror, root)
+
+
+def write_launchers(name: str, mapping: Path, mirror: Path, root: Path | None = None) -> Installed:
+    mirror = Path(os.path.abspath(mirror))
+    implied = mirror.parts[-2:] == IMPLIED_MIRROR.parts
+    relative = _relative_path(mapping, root or (mirror.parent.parent if implied else Path.cwd()))
+    release = Release.local(name)
+    launchers = {}
+    for target in {*TARGETS, this_target()}:
+        path = release.folder(mirror, target) / release.executable
+        if not target.startswith("windows"):
+            launchers[path] = os.fsencode(SHELL_SCRIPT.format(mapping=shlex.quote(relative)))
+        elif not NOT_IN_WINDOWS_PATHS.search(relative):
+            launchers[path.with_suffix(".cmd")] = os.fsencode(_batch_file(relative))
+    for path in launchers:
+        if path.parent.is_dir() and any(entry.is_dir() for entry in path.parent.iterdir()):
+            raise Problem(
+                f"{path.parent} holds a packaged provider of the same name",
+                "Delete that folder, or give --dir another mirror.",
+            )
+    replaced = any(path.exists() and path.read_bytes() != script for path, script in launchers.items())
+    for path, script in launchers.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(script)
+        path.chmod(0o755)
+    return Installed(release.name, release.source, release.version, replaced, implied)
+
+
+def _relative_path(mapping: Path, root: Path) -> str:
+    try:
+        relative = os.path.relpath(mapping, root)
+    except ValueError as error:
+        raise Problem(
+            f"{mapping} is not on the same drive as the root module, {root}",
+            "Move the mapping into the configuration's repository.",
+        ) from error
+    # `..` leads elsewhere when the way passes through a symbolic link.
+    if os.path.realpath(root / relative) != os.path.realpath(mapping):
+        relative = os.path.relpath(mapping.resolve(), root.resolve())
+    return Path(relative).as_posix()
+
+
+def _batch_file(mapping: str) -> str:
+    # cmd.exe reads each line in the console's code page.
+    code_page = "" if mapping.isascii() else "chcp 65001 >nul <nul\r\n"
+    return BATCH_FILE.format(code_page=code_page, mapping=mapping.replace("%", "%%"))

@@ -1,0 +1,46 @@
+"""Where a provider goes in a filesystem mirror, and how a configuration asks for it."""
+
+import platform
+from dataclasses import dataclass
+from pathlib import Path
+
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
+
+
+@dataclass(frozen=True)
+class Release:
+    """One version of a provider. `source` is HOST/NAMESPACE/TYPE, and `name` starts its resource types."""
+
+    name: str
+    source: str
+    version: str
+
+    @classmethod
+    def local(cls, name: str) -> "Release":
+        # Never restprov's own version: lock files record this one, and must survive upgrades.
+        return cls(name, f"local/restprov/{name}", "1.0.0")
+
+    @property
+    def executable(self) -> str:
+        return f"terraform-provider-{self.source.rpartition('/')[2]}"
+
+    @property
+    def requirement(self) -> str:
+        return (
+            "terraform {\n"
+            "  required_providers {\n"
+            f"    {self.name} = {{\n"
+            f'      source = "{self.source}"\n'
+            "    }\n"
+            "  }\n"
+            "}\n"
+        )
+
+    def folder(self, mirror: Path, target: str) -> Path:
+        return mirror / self.source / self.version / target
+
+
+def this_target() -> str:
+    """This machine as Go names it, such as linux_amd64."""
+    machine = platform.machine().lower()
+    return f"{platform.system().lower()}_{ARCHITECTURES.get(machine, machine)}"

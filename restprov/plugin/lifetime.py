@@ -1,0 +1,59 @@
+"""When the plugin's process should end: on request, or once the CLI that started it is gone."""
+
+import contextlib
+import os
+import select
+import threading
+from collections.abc import Iterator
+
+from restprov.plugin import listener
+
+WATCH_SECONDS = 0.25
+LAST_ANSWER_SECONDS = 0.2
+
+
+class Lifetime:
+    def __init__(self) -> None:
+        self.peers: set[str] = set()
+        self._parent = os.getppid()
+        self._ended = threading.Event()
+        self._hung_up = threading.Event()
+        self._failure: Exception | None = None
+
+    @contextlib.contextmanager
+    def connection(self, peer: str) -> Iterator[None]:
+        self.peers.add(peer)
+        try:
+            yield
+        finally:
+            self.peers.remove(peer)
+            if self._ended.is_set():
+                self._hung_up.set()
+
+    def end(self, failure: Exception | None = None) -> None:
+        self._failure = failure
+        self._ended.set()
+
+    def wait(self) -> None:
+        """Return when the process should exit, or raise the failure that ended it."""
+        while not self._ended.wait(WATCH_SECONDS):
+            # Behind a wrapper, as always on Windows, the parent outlives the CLI. The CLI's pipe doesn't.
+            if os.getppid() != self._parent or (not self.peers and _stdout_has_no_reader()):
+                return
+        if self._failure:
+            raise self._failure
+        # The CLI hangs up as soon as it has the answer to Shutdown.
+        self._hung_up.wait(LAST_ANSWER_SECONDS)
+
+
+def _stdout_has_no_reader() -> bool:
+    if listener.WINDOWS:
+        # Windows can't poll a pipe. The CLI discards whatever follows the handshake.
+        try:
+            os.write(1, b"\n")
+        except OSError:
+            return True
+        return False
+    poll = select.poll()
+    poll.register(1, select.POLLOUT)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))

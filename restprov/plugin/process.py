@@ -1,0 +1,71 @@
+"""The plugin as a CLI runs it, from the handshake to the exit.
+
+A plan starts the plugin three times, so the order here is chosen for speed. Three things go on at once:
+a child process makes the certificate, a thread shakes hands with the CLI, and the main thread imports.
+"""
+
+import gc
+import os
+import signal
+import sys
+import threading
+
+from restprov.plugin import handshake
+from restprov.plugin.imports import deferred
+from restprov.plugin.lifetime import Lifetime
+from restprov.plugin.listener import Listener, listen, private_folder
+from restprov.plugin.tls import MutualTls
+
+# grpcio and protobuf import these for their asynchronous, pure-Python and build-time halves.
+UNUSED_MODULES = (
+    "asyncio",
+    "google.protobuf.internal.python_message",
+    "grpc.aio",
+    "grpc_health",
+    "grpc_reflection",
+    "grpc_tools",
+)
+# Starting makes many objects and no garbage; the default would scan them over and over.
+ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+def serve(mapping: str) -> None:
+    """Serve the CLI that started this process until it has finished or died."""
+    handshake.check_caller()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    # Ctrl-C reaches the whole process group. The CLI turns it into StopProvider, and awaits our answers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    lifetime = Lifetime()
+    with private_folder() as folder:
+        client_certificate = os.environ.get("PLUGIN_CLIENT_CERT")
+        tls = MutualTls(folder, client_certificate) if client_certificate else None
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        _run(mapping, listen(folder), tls, lifetime)
+
+
+def _run(mapping: str, listener: Listener, tls: MutualTls | None, lifetime: Lifetime) -> None:
+    from restprov.plugin.relay import Relay
+
+    relay = Relay(lifetime.connection)
+
+    def meet_cli() -> None:
+        try:
+            context, certificate = tls.finish() if tls else (None, b"")
+            handshake.announce(listener.network, listener.address, certificate)
+            relay.accept_forever(listener.socket, context)
+        except Exception as failure:
+            lifetime.end(failure)
+
+    threading.Thread(target=meet_cli, daemon=True).start()
+    with deferred(*UNUSED_MODULES):
+        from restprov.plugin.server import Server
+        from restprov.plugin.service import Service
+
+    service = Service(mapping)
+    server = Server(lambda peer: service if peer in lifetime.peers else None, lifetime.end)
+    gc.freeze()
+    relay.forward_to(server.start())
+    try:
+        lifetime.wait()
+    finally:
+        service.close()

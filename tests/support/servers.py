@@ -1,0 +1,227 @@
+"""Real servers on loopback, as session fixtures and as context managers."""
+
+import os
+import pwd
+import secrets
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support import tools
+
+
+@dataclass
+class Server:
+    url: str
+    http: httpx.Client  # signed in as the administrator, with paths relative to the API's root
+    env: dict  # the variables that point the example's provider at this server
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`, which is tried until the time is up."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.1)
+    return result
+
+
+class _Sandbox(ExitStack):
+    """A scratch folder and a bare environment for one package's programs. Ends them all on exit."""
+
+    def __init__(self, package, unprivileged=False):
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix=f"{package}-")))
+        self.env = {
+            "PATH": tools.search_path(package) + os.pathsep + os.defpath,
+            "HOME": str(self.folder),
+            "LANG": "C.UTF-8",
+        }
+        self._options = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL}
+        self._log = self.enter_context(open(self.folder / "output.log", "a+", errors="replace"))  # noqa: SIM115
+        self._processes = []
+        if unprivileged and os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+            self._options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+    def run(self, *command):
+        finished = subprocess.run(command, capture_output=True, text=True, **self._options)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        return finished.stdout.strip()
+
+    def start(self, *command):
+        process = subprocess.Popen(
+            command, stdout=self._log, stderr=self._log, process_group=0, **self._options
+        )
+        self._processes.append(process)
+        self.callback(process.wait)
+        self.callback(self._kill_group, process)
+
+    def client(self, base_url, ready_at, **options):
+        """An HTTP client for the server, once `ready_at` answers."""
+        http = self.enter_context(httpx.Client(base_url=base_url, timeout=60, trust_env=False, **options))
+
+        def ready():
+            self._log.seek(0)
+            assert all(process.poll() is None for process in self._processes), self._log.read()
+            with suppress(httpx.TransportError):
+                return http.get(ready_at).is_success
+
+        eventually(ready, seconds=180)
+        return http
+
+    @staticmethod
+    def _kill_group(process):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+GITEA_SETTINGS = """\
+WORK_PATH = {folder}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[cron.update_checker]
+ENABLED = false
+[picture]
+DISABLE_GRAVATAR = true
+ENABLE_FEDERATED_AVATAR = false
+[mirror]
+ENABLED = false
+[repository]
+DISABLE_MIGRATIONS = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[log]
+LEVEL = Warn
+"""
+
+
+@contextmanager
+def run_gitea():
+    with _Sandbox("gitea", unprivileged=True) as box:
+        [port] = free_ports(1)
+        password = secrets.token_hex()
+        settings = box.folder / "app.ini"
+        settings.write_text(GITEA_SETTINGS.format(folder=box.folder, port=port))
+        os.chown(settings, box.folder.stat().st_uid, -1)  # Gitea adds its own secrets to the file.
+        gitea = ("gitea", "--config", settings, "--work-path", box.folder)
+        box.run(*gitea, "migrate")
+        user = ("admin", "user")
+        account = ("--username=boss", f"--password={password}", "--email=boss@example.com")
+        box.run(*gitea, *user, "create", *account, "--admin", "--must-change-password=false")
+        token = box.run(*gitea, *user, "generate-access-token", "--username=boss", "--scopes=all", "--raw")
+        box.start(*gitea, "web")
+        url = f"http://127.0.0.1:{port}"
+        http = box.client(f"{url}/api/v1", "/user", headers={"Authorization": f"token {token}"})
+        env = {
+            "GITEA_BASE_URL": f"{url}/api/v1",
+            "GITEA_TOKEN": token,
+            "GITEA_USERNAME": "boss",
+            "GITEA_PASSWORD": password,
+        }
+        yield Server(url, http, env)
+
+
+@contextmanager
+def run_vault():
+    with _Sandbox("vault") as box:
+        [port] = free_ports(1)
+        token = secrets.token_hex()
+        # Without this it also listens on the next port, which may be taken.
+        (box.folder / "vault.hcl").write_text("disable_clustering = true\n")
+        development = ("-dev", "-dev-no-store-token", f"-dev-root-token-id={token}")
+        box.start(
+            "vault", "server", *development, f"-dev-listen-address=127.0.0.1:{port}", "-config=vault.hcl"
+        )
+        url = f"http://127.0.0.1:{port}"
+        http = box.client(f"{url}/v1", "/secret/config", headers={"X-Vault-Token": token})
+        yield Server(url, http, {"VAULT_BASE_URL": f"{url}/v1", "VAULT_TOKEN": token})
+
+
+RABBITMQ_SETTINGS = """\
+listeners.tcp = none
+management.tcp.ip = 127.0.0.1
+management.tcp.port = {port}
+distribution.listener.interface = 127.0.0.1
+default_user = boss
+default_pass = {password}
+collect_statistics_interval = 500
+"""
+
+
+@contextmanager
+def run_rabbitmq():
+    with _Sandbox("rabbitmq-server") as box:
+        port, epmd_port, distribution_port = free_ports(3)
+        password = secrets.token_hex()
+        (box.folder / "rabbitmq.conf").write_text(RABBITMQ_SETTINGS.format(port=port, password=password))
+        (box.folder / "plugins").write_text("[rabbitmq_management].\n")
+        box.env |= {
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(epmd_port),
+            "RABBITMQ_NODENAME": "rabbit@localhost",
+            "RABBITMQ_DIST_PORT": str(distribution_port),
+            "RABBITMQ_CONFIG_FILE": str(box.folder / "rabbitmq.conf"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(box.folder / "plugins"),
+            "RABBITMQ_MNESIA_BASE": str(box.folder / "data"),
+            "RABBITMQ_LOG_BASE": str(box.folder / "log"),
+            # The first is for the short-lived nodes that start before the settings are read.
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-kernel inet_dist_use_interface {127,0,0,1} +S 1",
+        }
+        # Started here, or Erlang would start one of its own that outlives the tests.
+        box.start("epmd")
+        eventually(lambda: _listens(epmd_port))
+        box.start("rabbitmq-server")
+        url = f"http://127.0.0.1:{port}"
+        http = box.client(f"{url}/api", "/vhosts/%2F", auth=("boss", password))
+        env = {"RABBITMQ_BASE_URL": f"{url}/api", "RABBITMQ_USERNAME": "boss", "RABBITMQ_PASSWORD": password}
+        yield Server(url, http, env)
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with run_gitea() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def vault():
+    with run_vault() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def rabbitmq():
+    with run_rabbitmq() as server:
+        yield server

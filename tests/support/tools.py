@@ -1,0 +1,94 @@
+"""The programs that the tests run, at pinned versions, fetched from conda-forge when first needed.
+
+`python -m tests.support.tools NAME...` fetches packages and prints their `bin` folders as a PATH.
+"""
+
+import asyncio
+import fcntl
+import os
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+VERSIONS = {
+    "gitea": "1.25.5",
+    "grpcurl": "1.9.3",
+    "opentofu": "1.11.5",
+    "rabbitmq-server": "4.2.5",
+    "terraform": "1.15.5",
+    "terraform-provider-restapi": "3.0.0",
+    "terraform-provider-vault": "5.9.0",
+    "vault": "2.0.1",
+}
+# Programs that a package runs but doesn't depend on.
+COMPANIONS = {"gitea": ["git"]}
+CLI_PACKAGES = ("terraform", "opentofu")
+
+
+def _cache_folder():
+    if folder := os.environ.get("RESTPROV_TOOLS"):
+        return Path(folder).absolute()
+    # Gitea refuses to run as root, and the user that it runs as instead can't enter root's home.
+    if os.geteuid() == 0:
+        return Path("/var/cache/restprov-tools")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "restprov-tools"
+
+
+CACHE = _cache_folder()
+
+
+@cache
+def prefix(package):
+    """The folder that holds `package` and all that it depends on."""
+    folder = CACHE / f"{package}-{VERSIONS[package]}"
+    finished = folder / ".complete"
+    if finished.exists():
+        return folder
+    umask = os.umask(0o022)
+    try:
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with open(CACHE / f"{folder.name}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not finished.exists():
+                print(
+                    f"Fetching {package} {VERSIONS[package]} from conda-forge into {CACHE}", file=sys.stderr
+                )
+                asyncio.run(_install(package, folder))
+                finished.touch()
+    finally:
+        os.umask(umask)
+    return folder
+
+
+async def _install(package, folder):
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"{package} =={VERSIONS[package]}", *COMPANIONS.get(package, [])],
+        gateway=rattler.Gateway(cache_dir=CACHE / "index", show_progress=True),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, folder, cache_dir=CACHE / "packages")
+
+
+def program(package, name=None):
+    """The path of a package's program, which has the package's name unless `name` is given."""
+    return prefix(package) / "bin" / (name or package)
+
+
+def search_path(*packages):
+    """The packages' `bin` folders, joined as in PATH."""
+    return os.pathsep.join(str(prefix(package) / "bin") for package in packages)
+
+
+def add_provider(workspace, name):
+    """Give a workspace the Go provider `restapi` or `vault`, under that local name."""
+    plugins = prefix(f"terraform-provider-{name}") / "plugins"
+    shutil.copytree(plugins, workspace.mirror, copy_function=os.symlink, dirs_exist_ok=True)
+    workspace.require(name, f"registry.terraform.io/hashicorp/{name}")
+
+
+if __name__ == "__main__":
+    print(search_path(*sys.argv[1:]))

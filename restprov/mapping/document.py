@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
+from restprov.mapping.place import Steps
 from restprov.values.diagnostics import Problem
 from restprov.values.numbers import MAX_DIGITS, bounded_decimal, exact
 
@@ -14,7 +15,6 @@ MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 MAX_ALIAS_NODES = 1_000_000
 
-Steps = tuple[str | int, ...]
 
 # PyYAML resolves plain scalars as YAML 1.1 does, so it only parses, and these are 1.2's rules.
 _WORDS = {
@@ -129,7 +129,9 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         if event.tag and event.tag not in _CORE_TAGS and event.tag not in _TEXT_TAGS:
-            self.fail(event, f'the tag "{event.tag}" means nothing here; put text that starts with ! in quotes')
+            self.fail(
+                event, f'the tag "{event.tag}" means nothing here; put text that starts with ! in quotes'
+            )
         if depth > MAX_DEPTH:
             self.fail(event, f"nested deeper than the limit of {MAX_DEPTH} levels; flatten it")
         nodes_before, deepest_before, self.deepest = self.nodes, self.deepest, depth

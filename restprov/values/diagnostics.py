@@ -33,7 +33,9 @@ def as_problem(error: Exception) -> Problem:
 
     frames = traceback.extract_tb(error.__traceback__)
     place = f" in {frames[-1].name}, line {frames[-1].lineno}" if frames else ""
-    return Problem("Internal error in restprov", f"{type(error).__name__}{place}: {error}\nPlease report this.")
+    return Problem(
+        "Internal error in restprov", f"{type(error).__name__}{place}: {error}\nPlease report this."
+    )
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -36,6 +36,10 @@ class Type(NamedTuple):
     def innermost(self) -> "Type":
         return self.inner.innermost if self.inner else self
 
+    def around(self, innermost: "Type") -> "Type":
+        """The same collections, holding another type."""
+        return Type(self.kind, self.inner.around(innermost)) if self.inner else innermost
+
     def __str__(self) -> str:
         return f"{self.kind}({self.inner})" if self.inner else self.kind
 

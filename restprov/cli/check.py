@@ -1,0 +1,24 @@
+"""List every fault of a mapping as FILE:LINE:COLUMN, with its remedy. Exits 1 if there is one."""
+
+import argparse
+from pathlib import Path
+
+from restprov.mapping.loader import load_mapping
+from restprov.values.diagnostics import Problem
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("mapping", type=Path, metavar="MAPPING", help="the mapping file, YAML or JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        mapping = load_mapping(arguments.mapping)
+    except Problem as faults:
+        print(faults)
+        return 1
+    count = len(mapping.resources)
+    print(
+        f'{arguments.mapping}: no faults; provider "{mapping.provider.name}" has {count} resource{"s" * (count != 1)}'
+    )
+    return 0

@@ -1,0 +1,147 @@
+"""A mapping's entries by type name. Each is expanded when it is first asked for."""
+
+from collections import abc
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from restprov.mapping.expand.derived import item_data_source, list_block, list_data_source
+from restprov.mapping.expand.entries import expand_entry, expand_function
+from restprov.mapping.expand.provider import expand_provider, provider_context
+from restprov.mapping.expand.resources import expand_resource
+from restprov.mapping.model import Entry, Function, Provider
+from restprov.mapping.place import Place, Steps
+from restprov.values.diagnostics import Problem
+from restprov.values.jsontext import parse_json
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from restprov.mapping.document import Document
+
+T = TypeVar("T")
+
+
+class Snapshot(NamedTuple):
+    """A mapping's files, merged, as plain data that is quick to store and to open."""
+
+    # Each file that was read, the one named first, and the digest of its content.
+    files: dict[str, bytes]
+    provider: str
+    credentials: list[str]
+    # By section and name, each entry as JSON text.
+    sections: dict[str, dict[str, str]]
+
+
+class Lazy(abc.Mapping[str, T]):
+    def __init__(self, makers: dict[str, Callable[[], T]]) -> None:
+        self._makers = makers
+        self._made: dict[str, T] = {}
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._made:
+            self._made.setdefault(name, self._makers[name]())
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
+class Mapping:
+    """Given `faults`, expansion runs the checks of meaning and reports there."""
+
+    def __init__(
+        self, snapshot: Snapshot, faults: list[str] | None = None, documents: "list[Document] | None" = None
+    ) -> None:
+        self.snapshot = snapshot
+        self._documents = documents
+        self._root = Place(self._locate)
+        data = parse_json(snapshot.provider)
+        self._context = provider_context(faults, data, snapshot.credentials)
+        self.provider: Provider = expand_provider(
+            self._context, data, snapshot.credentials, self._root.at("provider")
+        )
+
+    @property
+    def files(self) -> "list[Path]":
+        from pathlib import Path
+
+        return [Path(file) for file in self.snapshot.files]
+
+    @cached_property
+    def resources(self) -> Lazy[Entry]:
+        return self._section("resources", partial(expand_resource, self._context))
+
+    @cached_property
+    def own_data_sources(self) -> Lazy[Entry]:
+        return self._section("data_sources", partial(expand_entry, self._context, "data source"))
+
+    @cached_property
+    def ephemeral_resources(self) -> Lazy[Entry]:
+        return self._section(
+            "ephemeral_resources", partial(expand_entry, self._context, "ephemeral resource")
+        )
+
+    @cached_property
+    def actions(self) -> Lazy[Entry]:
+        return self._section("actions", partial(expand_entry, self._context, "action"))
+
+    @cached_property
+    def functions(self) -> Lazy[Function]:
+        return self._section(
+            "functions", lambda _, data, place: expand_function(self._context, data, place), ""
+        )
+
+    def data_source(self, type_name: str) -> Entry | None:
+        """One that the mapping defines takes the place of one that a resource gives."""
+        if type_name in self.own_data_sources:
+            return self.own_data_sources[type_name]
+        if type_name in self.resources and self.resources[type_name].readable:
+            return item_data_source(self.resources[type_name])
+        listed = self.resources.get(type_name.removesuffix("_list")) if type_name.endswith("_list") else None
+        return list_data_source(listed) if listed and "list" in listed.requests else None
+
+    @property
+    def data_sources(self) -> dict[str, Entry]:
+        names = [
+            *(name + suffix for name in self.resources for suffix in ("", "_list")),
+            *self.own_data_sources,
+        ]
+        return {name: entry for name in names if (entry := self.data_source(name))}
+
+    def list_block(self, type_name: str) -> Entry | None:
+        resource = self.resources.get(type_name)
+        listable = resource and resource.readable and resource.public_identity and "list" in resource.requests
+        return list_block(resource) if resource and listable else None
+
+    @property
+    def list_blocks(self) -> dict[str, Entry]:
+        return {name: entry for name in self.resources if (entry := self.list_block(name))}
+
+    def _section(
+        self, section: str, expand: Callable[[str, Any, Place], T], prefix: str | None = None
+    ) -> Lazy[T]:
+        prefix = f"{self.provider.name}_" if prefix is None else prefix
+
+        def make(name: str, text: str) -> T:
+            place = self._root.at(section, name)
+            self._context.check_name(name, place)
+            return expand(prefix + name, parse_json(text), place)
+
+        entries = self.snapshot.sections.get(section, {})
+        return Lazy({prefix + name: partial(make, name, text) for name, text in entries.items()})
+
+    def _locate(self, steps: Steps) -> str:
+        from restprov.mapping.sources import locate, read_sources
+
+        try:
+            self._documents = self._documents or read_sources(self.files[0], [])
+        except Problem:  # It was edited while we ran.
+            return str(self.files[0])
+        return locate(self._documents, steps)

@@ -1,0 +1,1 @@
+"""From checked data to the model: shorthand, defaults and the checks of meaning."""

@@ -1,0 +1,202 @@
+"""Expands attributes, and works out what their surroundings imply."""
+
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from restprov.mapping.expand.attribute_checks import check_attribute, check_siblings
+from restprov.mapping.expand.context import Context, each
+from restprov.mapping.language.expression import parse_field
+from restprov.mapping.model import Attribute, Attributes, object_type
+from restprov.mapping.place import Place
+from restprov.values.convert import Mismatch, converter
+from restprov.values.diagnostics import did_you_mean
+from restprov.values.paths import path_text
+from restprov.values.types import INTEGER, STRING, Type, Value
+
+_KINDS = ("string", "number", "integer", "bool", "object", "dynamic", "json")
+_MAX_COLLECTIONS = 16
+
+
+class Surroundings(NamedTuple):
+    """What an entry's requests say about its top-level attributes."""
+
+    kind: str
+    identity: Collection[str] = ()
+    in_paths: Collection[str] = ()
+    in_create_path: Collection[str] = ()
+    # Named by an update's expressions, so sent in some way even with `sent: never`.
+    in_updates: Collection[str] = ()
+    captured: Collection[str] = ()
+    updates: bool = True
+    reads: bool = True
+    version: int = 0
+
+
+def attribute_names(data: dict[str, Any]) -> list[str]:
+    """The names that `self` will have, known before the attributes are expanded."""
+    versions = [
+        f"{name}_version" for name, item in data.items() if isinstance(item, dict) and item.get("write_only")
+    ]
+    return [*data, *versions]
+
+
+def expand_attributes(
+    context: Context,
+    data: dict[str, Any],
+    place: Place,
+    around: Surroundings,
+    ancestors: Attributes = (),
+) -> Attributes:
+    attributes = []
+    for name, item in data.items():
+        attribute = expand_attribute(context, name, item, place.at(name), around, ancestors)
+        attributes.append(attribute)
+        if (
+            attribute.write_only
+            and around.kind == "resource"
+            and not (ancestors and ancestors[-1].write_only)
+        ):
+            attributes.append(_version_of(attribute))
+    if context.faults is not None:
+        check_siblings(context, tuple(attributes), around.kind)
+    return tuple(attributes)
+
+
+def expand_attribute(
+    context: Context, name: str, item: Any, place: Place, around: Surroundings, ancestors: Attributes = ()
+) -> Attribute:
+    data = {"type": item} if isinstance(item, str) else item
+    parent = ancestors[-1] if ancestors else None
+    bare_type = parse_type(context, data["type"], place if isinstance(item, str) else place.at("type"))
+    attribute = Attribute(
+        name,
+        bare_type,
+        place,
+        (*parent.lineage, name) if parent else (name,),
+        field=_field(context, name, data, place),
+        read=context.expression_at(data, "read", place, at_scope=False),
+        encode=context.expression_at(data, "encode", place, at_scope=False),
+        clear=(data["clear"],) if "clear" in data else (),
+        insists="field" in data or "sent" in data,
+        validate=data.get("validate"),
+        description=data.get("description", ""),
+        deprecated={True: "", False: None}.get(data.get("deprecated", False), data.get("deprecated")),
+        renamed_from=data.get("renamed_from"),
+        env=tuple(variable for variable, _ in each(data.get("env"), place)),
+        **_comparison(context, data.get("compare"), place.at("compare")),
+        **_behaviour(name, data, around, parent),
+    )
+    if bare_type.innermost.kind == "object":
+        inner = place.at("attributes")
+        children = expand_attributes(
+            context, data.get("attributes", {}), inner, around, (*ancestors, attribute)
+        )
+        attribute = attribute._replace(children=children, type=bare_type.around(object_type(children)))
+    if data.get("default") is not None:
+        attribute = attribute._replace(default=_default(context, attribute, data["default"]))
+    if context.faults is not None:
+        check_attribute(context, attribute, data, ancestors, around.kind, around.version)
+    return attribute
+
+
+def _behaviour(
+    name: str, data: dict[str, Any], around: Surroundings, parent: Attribute | None
+) -> dict[str, Any]:
+    has_default = data.get("default") is not None
+    required, computed = data.get("required", False), data.get("computed", False) or has_default
+    optional = data.get("optional", False) or has_default or not (required or computed)
+    if parent and not parent.configurable:
+        required, optional, computed = False, False, True
+    configurable = required or optional
+    write_only = data.get("write_only", False) or bool(parent and parent.write_only)
+    sent = data.get("sent", "always" if configurable else "never")
+    returned = data.get("returned", parent.returned if parent else "always")
+    if write_only or not (around.reads or computed):
+        returned = "never"
+    elif not around.reads:
+        returned = "once"
+
+    identifies = not parent and name in around.identity
+    implied = parent.replaces if parent else identifies or name in around.in_create_path
+    fixed = sent == "create" or not around.updates or bool(parent and parent.sent == "create")
+    replaces = configurable and (fixed or data.get("force_new", implied))
+    reachable = (
+        sent != "never" or (parent.name if parent else name) in around.in_updates or "" in around.in_updates
+    )
+    unmapped = "field" not in data and "read" not in data
+    return {
+        "required": required,
+        "optional": optional,
+        "computed": computed,
+        "sent": sent,
+        "returned": returned,
+        "write_only": write_only,
+        "sensitive": write_only or data.get("sensitive", False) or bool(parent and parent.sensitive),
+        "replaces": replaces,
+        "updatable": not replaces and reachable and (not parent or parent.updatable or parent.replaces),
+        "stable": data.get(
+            "stable", identifies or replaces or returned != "always" or bool(parent and parent.stable)
+        ),
+        "pinned": not parent and configurable and unmapped and name in around.in_paths,
+        "lasting": identifies or (not parent and name in around.captured),
+    }
+
+
+def _comparison(context: Context, compare: Any, place: Place) -> dict[str, Any]:
+    if isinstance(compare, dict):
+        return {"compare": "by", "compare_by": context.expression_at(compare, "by", place, at_scope=False)}
+    return {"compare": compare}
+
+
+def _field(context: Context, name: str, data: dict[str, Any], place: Place) -> tuple[str, ...]:
+    if "field" not in data:
+        return (name,)
+    text = data["field"].strip()
+    field = () if text == "@" else parse_field(text)
+    if field is None:
+        remedy = 'put a name with other characters in double quotes, as in spec."max-size", or use "read"'
+        context.fault(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
+    return (name,) if field is None else field
+
+
+def parse_type(context: Context, text: str, place: Place) -> Type:
+    """The type, with an empty object wherever `attributes` will go."""
+    rest, collections = "".join(text.split()), []
+    while len(collections) < _MAX_COLLECTIONS and (found := re.fullmatch(r"(list|set|map)\((.*)\)", rest)):
+        collections.append(found[1])
+        rest = found[2]
+    if rest not in _KINDS:
+        choices = (*_KINDS, "list(string)", "set(string)", "map(string)")
+        context.fault(place, f'unknown type "{text}"; {did_you_mean(rest, choices)}')
+        return STRING
+    type_ = Type(rest)
+    for kind in reversed(collections):
+        type_ = Type(kind, type_)
+    return type_
+
+
+def _default(context: Context, attribute: Attribute, data: Any) -> Value:
+    as_written = converter(STRING) if attribute.type.kind == "json" and isinstance(data, str) else None
+    try:
+        return (as_written or converter(attribute.type))(data)
+    except Mismatch as mismatch:
+        where = path_text(("default", *mismatch.path))
+        context.fault(
+            attribute.place.at("default"), f"{where} doesn't fit {attribute.type}: {mismatch}; change one"
+        )
+        return None
+
+
+def _version_of(secret: Attribute) -> Attribute:
+    name = f"{secret.name}_version"
+    return Attribute(
+        name,
+        INTEGER,
+        secret.place,
+        (*secret.lineage[:-1], name),
+        optional=True,
+        field=(name,),
+        replaces=secret.replaces,
+        description=f"Change this to send `{secret.name}` again, since Terraform can't see that it changed.",
+    )

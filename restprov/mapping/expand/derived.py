@@ -1,0 +1,87 @@
+"""The data sources and the list block that a resource gives."""
+
+from restprov.mapping.expand.entries import in_paths
+from restprov.mapping.model import Attribute, Attributes, Entry, Request, object_type
+from restprov.values.types import JSON, Type
+
+
+def item_data_source(resource: Entry) -> Entry:
+    reads = resource.requests["list" if resource.found_in_list else "read"]
+    arguments = {argument.name: argument for argument in _arguments(resource, reads, set(resource.identity))}
+    results = {result.name: result for result in _results(resource.attributes, in_collection=False)}
+    attributes = (
+        arguments.get(attribute.name) or results.get(attribute.name) for attribute in resource.attributes
+    )
+    return resource._replace(attributes=tuple(filter(None, attributes)), version=0, timeouts=())
+
+
+def list_block(resource: Entry) -> Entry:
+    return resource._replace(
+        attributes=_arguments(resource, resource.requests["list"], set()),
+        description=f"Every `{resource.type_name}`.",
+        identity=(),
+        version=0,
+        timeouts=(),
+        item=resource,
+    )
+
+
+def list_data_source(resource: Entry) -> Entry:
+    block = list_block(resource)
+    item = resource._replace(attributes=_results(resource.attributes, in_collection=True))
+    items = Attribute(
+        "items",
+        Type("list", object_type(item.attributes)),
+        resource.place.at("list"),
+        children=item.attributes,
+        computed=True,
+        description="The objects, in the API's order.",
+    )
+    return block._replace(
+        name=f"{resource.name}_list",
+        type_name=f"{resource.type_name}_list",
+        attributes=(*block.attributes, items),
+        item=item,
+    )
+
+
+def _arguments(resource: Entry, requests: tuple[Request, ...], needed: set[str]) -> Attributes:
+    """The attributes that these requests can't be made without, and those that they can use."""
+    needed = needed | in_paths(requests[:1])
+    used = {name for request in requests for root, name in request.references if root == "self"}
+    return tuple(
+        attribute._replace(
+            required=attribute.name in needed,
+            optional=attribute.name not in needed,
+            computed=attribute.name not in needed
+            and attribute.returned == "always"
+            and not attribute.write_only,
+            default=None,
+            write_only=False,
+        )
+        for attribute in resource.attributes
+        if attribute.name in needed
+        or (attribute.name in used and attribute.configurable and not attribute.children)
+    )
+
+
+def _results(attributes: Attributes, *, in_collection: bool) -> Attributes:
+    results = []
+    for attribute in attributes:
+        children = _results(attribute.children, in_collection=in_collection)
+        if attribute.returned != "always" or (attribute.children and not children):
+            continue
+        # Terraform can't hold dynamic values in a list, so there they are JSON text.
+        type_ = JSON if in_collection and attribute.type.kind == "dynamic" else attribute.type
+        results.append(
+            attribute._replace(
+                type=type_.around(object_type(children)) if children else type_,
+                children=children,
+                required=False,
+                optional=False,
+                computed=True,
+                default=None,
+                validate=None,
+            )
+        )
+    return tuple(results)

@@ -1,0 +1,88 @@
+"""Expands data sources, ephemeral resources, actions and functions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from restprov.mapping.expand.attributes import (
+    Surroundings,
+    attribute_names,
+    expand_attribute,
+    expand_attributes,
+)
+from restprov.mapping.expand.context import Context
+from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests
+from restprov.mapping.model import Attribute, Entry, Function, Request
+from restprov.mapping.place import Place
+
+_METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "invoke": "POST"}
+
+
+def entry_context(context: Context, data: dict[str, Any], *added: str) -> Context:
+    names = [*attribute_names(data.get("attributes", {})), *added]
+    return Context(context.faults, context.scope | {"self": frozenset(names)}).seeing(
+        fields=None, response=RESPONSE
+    )
+
+
+def entry_defaults(context: Context, data: dict[str, Any], place: Place) -> Defaults:
+    select = context.expression_at(data, "select", place, at_scope=False)
+    return Defaults("GET", None, select, context.template_at(data, "base_url", place))
+
+
+def in_paths(requests: Iterable[Request]) -> set[str]:
+    return {name for request in requests for name in request.path.attributes}
+
+
+def captured(requests: Iterable[Request]) -> set[str]:
+    return {name for r in requests for name, _ in r.capture + (r.wait.capture if r.wait else ())}
+
+
+def check_waits(context: Context, entry: Entry) -> None:
+    for requests in entry.requests.values():
+        for request in requests:
+            if request.wait and not request.wait.request and not entry.readable:
+                context.fault(request.place.at("wait"), 'there is no read to poll; give the wait a "path"')
+
+
+def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, Any], place: Place) -> Entry:
+    """A data source, ephemeral resource or action: attributes, and requests with paths of their own."""
+    context = entry_context(context, data)
+    defaults = entry_defaults(context, data, place)
+    requests = {
+        operation: expand_requests(
+            context, data[operation], place.at(operation), operation, defaults._replace(method=method)
+        )
+        for operation, method in _METHODS.items()
+        if operation in data
+    }
+    every = [request for group in requests.values() for request in group]
+    around = Surroundings(kind, in_paths=in_paths(every), captured=captured(every))
+    if ("renew" in data) != ("expires_in" in data):
+        context.fault(place, '"renew" and "expires_in" work only together; give both or neither')
+    entry = Entry(
+        str(place.steps[-1]),
+        type_name,
+        place,
+        expand_attributes(context, data.get("attributes", {}), place.at("attributes"), around),
+        requests,
+        data.get("description", ""),
+        expires_in=context.expression_at(data, "expires_in", place),
+    )
+    check_waits(context, entry)
+    return entry
+
+
+def expand_function(context: Context, data: dict[str, Any], place: Place) -> Function:
+    around = Surroundings("function")
+    parameters: list[Attribute] = []
+    for index, item in enumerate(data.get("parameters", [])):
+        at = place.at("parameters", index)
+        if any(item["name"] == other.name for other in parameters):
+            context.fault(at, f'the parameter "{item["name"]}" is named twice; rename one')
+        parameters.append(expand_attribute(context, item["name"], item, at, around))
+    returns = expand_attribute(context, "result", data["returns"], place.at("returns"), around)
+    inside = Context(context.faults, {parameter.name: None for parameter in parameters})
+    expression = inside.expression(data["expression"], place.at("expression"))
+    return Function(
+        str(place.steps[-1]), data.get("description", ""), tuple(parameters), returns.type, expression
+    )

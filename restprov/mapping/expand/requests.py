@@ -1,0 +1,219 @@
+"""Expands requests, with their waits, pages and auth."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from restprov.mapping.expand.context import TOKEN, Context, each
+from restprov.mapping.language.expression import Expression, Reference
+from restprov.mapping.language.template import Template
+from restprov.mapping.model import Auth, Pagination, Request, Wait
+from restprov.mapping.place import Place
+from restprov.values.diagnostics import did_you_mean
+
+_SEND_FIELDS = ("create", "update", "open", "invoke")
+_ONLY_READ = ("read", "list", "poll")
+_WAIT_KEYS = ("until", "failed", "interval", "timeout", "capture")
+_AUTH_KEYS = {
+    "api_key": ("header", "query", "prefix"),
+    "oauth2": ("token_url", "scopes", "grant", "parameters"),
+    "login": ("request", "token", "expires_in", "header", "query", "prefix"),
+    "aws_sigv4": ("service",),
+}
+_NEEDED_AUTH_KEY = {"oauth2": "token_url", "login": "request", "aws_sigv4": "service"}
+
+
+class Defaults(NamedTuple):
+    """What a request falls back on."""
+
+    method: str
+    path: Template | None = None
+    select: Expression | None = None
+    base_url: Template | None = None
+    # What a wait polls unless it says otherwise: the data of the entry's first read, if it has one.
+    read: "tuple[dict[str, Any], Defaults] | None" = None
+
+
+def spell_out(item: Any) -> dict[str, Any]:
+    """`POST /widgets` as a map. Either word may be left out."""
+    if not isinstance(item, str):
+        return item if isinstance(item, dict) else {}
+    method, _, path = item.strip().partition(" ")
+    if not TOKEN.fullmatch(method):
+        return {"path": item.strip()}
+    return {"method": method, "path": path.strip()} if path else {"method": method}
+
+
+def expand_requests(
+    context: Context, value: Any, place: Place, operation: str, defaults: Defaults
+) -> tuple[Request, ...]:
+    return tuple(
+        expand_request(context, spell_out(item), at, operation, defaults) for item, at in each(value, place)
+    )
+
+
+def expand_request(
+    context: Context, data: dict[str, Any], place: Place, operation: str, defaults: Defaults
+) -> Request:
+    method = data.get("method", defaults.method).upper()
+    if not TOKEN.fullmatch(method):
+        context.fault(place.at("method"), f'"{method}" isn\'t a method; write one word, such as POST')
+    path = context.template_at(data, "path", place) or defaults.path
+    if path is None:
+        context.fault(
+            place, f'there is no path for this request; write one, as in "{method} /widgets/{{id}}"'
+        )
+        path = context.template("/", place)
+    context.check_header(data.get("idempotency_key"), place.at("idempotency_key"))
+    default_body = (
+        "fields" if operation in _SEND_FIELDS and method not in ("GET", "HEAD", "DELETE") else False
+    )
+    body = data.get("body", default_body)
+    request = Request(
+        method,
+        path,
+        place,
+        safe=operation in _ONLY_READ or method in ("GET", "HEAD", "OPTIONS"),
+        query=context.parameters(data, "query", place),
+        headers=context.parameters(data, "headers", place),
+        base_url=context.template_at(data, "base_url", place) or defaults.base_url,
+        body=context.expression(body, place.at("body")) if body is not False else None,
+        encoding=data.get("encoding", "json"),
+        select=context.expression_at(data, "select", place, at_scope=False) or defaults.select,
+        capture=_capture(context, data, place),
+        when=context.condition(data["when"], place.at("when")) if "when" in data else None,
+        ok=context.condition(data.get("ok"), place.at("ok")),
+        failed=context.condition(data.get("failed"), place.at("failed")),
+        retry=context.condition(data.get("retry"), place.at("retry")),
+        warn=context.expression_at(data, "warn", place),
+        paginate=_pagination(context, data["paginate"], place.at("paginate")) if "paginate" in data else None,
+        auth=expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
+        idempotency_key=data.get("idempotency_key"),
+        complete=data.get("complete", False),
+    )
+    if operation not in ("list", "read"):
+        context.refuse(data, ["paginate"], place, "applies only to a list or a read")
+    if operation not in ("create", "update", "list"):
+        context.refuse(data, ["complete"], place, "applies only to a create, an update or a list")
+    if operation in ("list", "login"):
+        context.refuse(data, ["wait", "when", "capture"], place, f"doesn't apply to a {operation}")
+    elif "wait" in data:
+        request = request._replace(wait=_wait(context, data, request, defaults))
+    return request._replace(references=frozenset(_references(request)))
+
+
+def _capture(context: Context, data: dict[str, Any], place: Place) -> tuple[tuple[str, Expression], ...]:
+    names = context.scope.get("self") or frozenset()
+    captures = []
+    for name, text in data.get("capture", {}).items():
+        at = place.at("capture", name)
+        if name not in names:
+            context.fault(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}')
+        captures.append((name, context.expression(text, at)))
+    return tuple(captures)
+
+
+def _pagination(context: Context, data: dict[str, Any], place: Place) -> Pagination:
+    kind = data["type"]
+    if kind in ("next_url", "cursor") and "next" not in data:
+        context.fault(place, f'"{kind}" needs "next"; add an expression such as response.body.next')
+    unused = {"link": ["next", "param", "start"], "next_url": ["param", "start"], "cursor": ["start"]}
+    context.refuse(data, unused.get(kind, []), place, f'doesn\'t apply to "{kind}"')
+    if "size_param" in data and "size" not in data:
+        context.fault(place.at("size_param"), '"size_param" needs "size"; add it')
+    return Pagination(
+        kind,
+        context.expression_at(data, "next", place),
+        data.get("param", kind),
+        int(data.get("start", 1 if kind == "page" else 0)),
+        int(data["size"]) if "size" in data else None,
+        data.get("size_param", "limit"),
+        data.get("in") == "body",
+    )
+
+
+def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults: Defaults) -> Wait:
+    data, place = carrier["wait"], request.place.at("wait")
+    own = {key: value for key, value in data.items() if key not in _WAIT_KEYS}
+    until_gone = data["until"] == "gone"
+    repeats = "path" not in own and request.safe
+    poll: Request | None = None
+    if "path" in own:
+        poll = expand_request(context, own, place, "poll", defaults._replace(method="GET"))
+    elif repeats and not own:
+        poll = request
+    elif own:
+        base, base_defaults = (carrier, defaults) if repeats else defaults.read or ({}, Defaults("GET"))
+        inherited = {
+            key: value for key, value in base.items() if key not in ("wait", "when", "paginate", "complete")
+        }
+        poll = expand_request(context, inherited | own, place, "poll", base_defaults)
+    return Wait(
+        until=None if until_gone else context.condition(data["until"], place.at("until")),
+        failed=context.condition(data.get("failed"), place.at("failed")),
+        interval=context.duration(data.get("interval"), place.at("interval")),
+        timeout=context.duration(data.get("timeout"), place.at("timeout")),
+        request=poll,
+        capture=_capture(context, data, place),
+        repeats=repeats and not own,
+    )
+
+
+def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
+    # Credentials serve every request, so they can't depend on any one object.
+    context = Context(context.faults, {"provider": context.scope["provider"]})
+    kind = data["type"]
+    foreign = [key for key in data if key != "type" and key not in _AUTH_KEYS.get(kind, ())]
+    context.refuse(data, foreign, place, f'doesn\'t apply to "{kind}"')
+    if (needed := _NEEDED_AUTH_KEY.get(kind)) and needed not in data:
+        context.fault(place, f'"{kind}" needs "{needed}"; add it')
+    if "header" in data and "query" in data:
+        context.fault(place, 'the token goes in "header" or in "query"; keep one')
+    context.check_header(data.get("header"), place.at("header"))
+    header = None if "query" in data else data.get("header", "Authorization")
+    prefix = data.get("prefix", "Bearer " if header and header.lower() == "authorization" else "")
+    replying = context.seeing(response=RESPONSE, fields=("username", "password"))
+    login = None
+    if "request" in data:
+        login_data = spell_out(data["request"])
+        if login_data.get("method", "POST").upper() != "GET" and "auth" not in login_data:
+            login_data = {"body": "fields"} | login_data
+        login = expand_request(replying, login_data, place.at("request"), "login", Defaults("POST"))
+    return Auth(
+        kind,
+        place,
+        header=header,
+        query=data.get("query"),
+        prefix=context.template(prefix, place.at("prefix")),
+        token_url=context.template_at(data, "token_url", place),
+        scopes=context.templates(data.get("scopes"), place.at("scopes")),
+        parameters=context.parameters(data, "parameters", place),
+        grant=data.get("grant", "client_credentials"),
+        request=login,
+        token=replying.expression_at(data, "token", place),
+        expires_in=replying.expression_at(data, "expires_in", place),
+        service=context.template_at(data, "service", place),
+    )
+
+
+RESPONSE = ("status", "headers", "body", "object")
+
+
+def _references(request: Request) -> Iterator[Reference]:
+    templates = [
+        request.path,
+        request.base_url,
+        *(template for _, template in request.query + request.headers),
+    ]
+    conditions = [request.when, request.ok, request.failed, request.retry]
+    expressions = [
+        request.body,
+        request.select,
+        request.warn,
+        *(expression for _, expression in request.capture),
+    ]
+    expressions += [
+        expression for condition in conditions if condition for expression in condition.expressions
+    ]
+    for part in (*templates, *expressions):
+        if part is not None:
+            yield from part.references

@@ -1,0 +1,215 @@
+"""The frozen model of a mapping, with every shorthand and default spelled out.
+
+Named tuples, since dataclasses cost a millisecond each at every start.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from restprov.mapping.language.expression import Condition, Expression, Reference
+from restprov.mapping.language.template import Template
+from restprov.mapping.place import Place
+from restprov.values.documents import Field
+from restprov.values.paths import Path
+from restprov.values.types import Type, Value
+
+# Query parameters or headers; a name may repeat.
+Parameters = tuple[tuple[str, Template], ...]
+
+
+class Attribute(NamedTuple):
+    name: str
+    type: Type
+    place: Place
+    # Names from the top, without indexes: the attribute's own identity within its entry.
+    lineage: tuple[str, ...] = ()
+    children: "tuple[Attribute, ...]" = ()
+    required: bool = False
+    optional: bool = False
+    computed: bool = False
+    default: Value = None
+    # Empty for '@'.
+    field: Field = ()
+    read: Expression | None = None
+    encode: Expression | None = None
+    sent: str = "never"
+    returned: str = "never"
+    # The literal, if one is given; it may be null.
+    clear: tuple[Any, ...] = ()
+    compare: str | None = None
+    compare_by: Expression | None = None
+    # A change replaces the object.
+    replaces: bool = False
+    # An update can change it in the API.
+    updatable: bool = False
+    # It stays in a body although the request's path holds it.
+    insists: bool = False
+    # It is in a request's path, so replies don't change a value that it has.
+    pinned: bool = False
+    # A reply that lacks it leaves it as it is: it is captured, or part of the identity.
+    lasting: bool = False
+    stable: bool = False
+    sensitive: bool = False
+    write_only: bool = False
+    validate: dict[str, Any] | None = None
+    description: str = ""
+    deprecated: str | None = None
+    renamed_from: str | None = None
+    env: tuple[str, ...] = ()
+
+    @property
+    def configurable(self) -> bool:
+        return self.required or self.optional
+
+    @property
+    def nested(self) -> bool:
+        """Whether Terraform knows its children. It doesn't where they lie under two collections."""
+        return bool(self.children) and (self.type.inner or self.type).kind == "object"
+
+
+Attributes = tuple[Attribute, ...]
+
+
+def object_type(attributes: Attributes) -> Type:
+    return Type("object", None, tuple((attribute.name, attribute.type) for attribute in attributes))
+
+
+def descendants(attributes: Attributes) -> Iterator[Attribute]:
+    for attribute in attributes:
+        yield attribute
+        yield from descendants(attribute.children)
+
+
+def attribute_at(attributes: Attributes, path: Path) -> Attribute:
+    """The deepest attribute on a path that starts with one."""
+    found = next(attribute for attribute in attributes if attribute.name == path[0])
+    names = [step for step in path[1:] if type(step) is str]
+    return attribute_at(found.children, tuple(names)) if names and found.children else found
+
+
+class Pagination(NamedTuple):
+    type: str
+    next: Expression | None
+    param: str
+    start: int
+    size: int | None
+    size_param: str | None
+    in_body: bool
+
+
+class Wait(NamedTuple):
+    # None waits until the object is gone.
+    until: Condition | None
+    failed: Condition
+    interval: float | None
+    timeout: float | None
+    # None polls the entry's read.
+    request: "Request | None"
+    capture: tuple[tuple[str, Expression], ...]
+    # The request that carries this wait is the one polled, so its reply counts as the first poll.
+    repeats: bool
+
+
+class Auth(NamedTuple):
+    type: str
+    place: Place
+    header: str | None = None
+    query: str | None = None
+    prefix: Template | None = None
+    token_url: Template | None = None
+    scopes: tuple[Template, ...] = ()
+    parameters: Parameters = ()
+    grant: str = ""
+    request: "Request | None" = None
+    token: Expression | None = None
+    expires_in: Expression | None = None
+    service: Template | None = None
+
+
+class Request(NamedTuple):
+    method: str
+    path: Template
+    place: Place
+    # It changes nothing in the API, so it may be repeated and redirected.
+    safe: bool
+    query: Parameters = ()
+    headers: Parameters = ()
+    base_url: Template | None = None
+    body: Expression | None = None
+    encoding: str = "json"
+    select: Expression | None = None
+    capture: tuple[tuple[str, Expression], ...] = ()
+    when: Condition | None = None
+    ok: Condition = Condition()
+    failed: Condition = Condition()
+    retry: Condition = Condition()
+    warn: Expression | None = None
+    wait: Wait | None = None
+    paginate: Pagination | None = None
+    auth: Auth | None = None
+    idempotency_key: str | None = None
+    complete: bool = False
+    # What its templates and expressions take from the scope.
+    references: frozenset[Reference] = frozenset()
+
+    def mentions(self, root: str) -> bool:
+        return any(found == root for found, _ in self.references)
+
+
+class Entry(NamedTuple):
+    """A resource, data source, list block, ephemeral resource or action."""
+
+    name: str
+    type_name: str
+    place: Place
+    attributes: Attributes
+    # By operation: create, read, update, delete, list, open, renew, close, invoke. Absent if there is none.
+    requests: dict[str, tuple[Request, ...]]
+    description: str = ""
+    identity: tuple[str, ...] = ()
+    gone: Condition = Condition(frozenset({404, 410}))
+    # `read: list`.
+    found_in_list: bool = False
+    lock: Template | None = None
+    adopt: bool = False
+    timeouts: tuple[tuple[str, float], ...] = ()
+    version: int = 0
+    moved_from: tuple[str, ...] = ()
+    expires_in: Expression | None = None
+    # For a list block or `_list` data source: what each item is read as.
+    item: "Entry | None" = None
+
+    @property
+    def readable(self) -> bool:
+        return self.found_in_list or "read" in self.requests
+
+    @property
+    def public_identity(self) -> Attributes:
+        """The identity that Terraform keeps beside the state. It can't hide one, so a secret one is none."""
+        attributes = tuple(map(self.attribute, self.identity))
+        return () if any(attribute.sensitive for attribute in attributes) else attributes
+
+    def attribute(self, name: str) -> Attribute:
+        return attribute_at(self.attributes, (name,))
+
+
+class Function(NamedTuple):
+    name: str
+    description: str
+    parameters: Attributes
+    returns: Type
+    expression: Expression
+
+
+class Provider(NamedTuple):
+    name: str
+    place: Place
+    description: str
+    base_url: Template | None
+    headers: Parameters
+    query: Parameters
+    # Every argument of the provider block.
+    attributes: Attributes
+    meta: Attributes
+    auth: Auth | None
+    origins: tuple[Template, ...]

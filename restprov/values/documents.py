@@ -1,0 +1,37 @@
+"""Operations on JSON data. None changes its arguments."""
+
+from collections.abc import Iterable
+from typing import Any
+
+Field = tuple[str, ...]
+
+
+def dig(data: Any, field: Field) -> Any:
+    for name in field:
+        if type(data) is not dict:
+            return None
+        data = data.get(name)
+    return data
+
+
+def deep_merge(*objects: dict[str, Any] | None) -> dict[str, Any]:
+    """Later objects win. Objects inside them merge in turn, and everything else is replaced."""
+    merged: dict[str, Any] = {}
+    for source in objects:
+        for name, value in (source or {}).items():
+            both = type(value) is dict and type(merged.get(name)) is dict
+            merged[name] = deep_merge(merged[name], value) if both else value
+    return merged
+
+
+def without(data: dict[str, Any], fields: Iterable[Field]) -> dict[str, Any]:
+    """`data` less these fields, and less any object that held nothing else."""
+    kept = dict(data)
+    for name, *rest in fields:
+        if not rest:
+            kept.pop(name, None)
+        elif type(kept.get(name)) is dict:
+            kept[name] = without(kept[name], [tuple(rest)])
+            if not kept[name]:
+                del kept[name]
+    return kept

@@ -9,7 +9,7 @@ from tests.support import tools
 from tests.support.mock_api import MockApi
 
 pytest_plugins = ["restprov.testing.fixtures", "tests.support.servers"]
-SERVERS = {"gitea", "rabbitmq", "vault"}
+SERVERS = {"etcd", "gitea", "rabbitmq", "vault"}
 
 
 def pytest_addoption(parser):

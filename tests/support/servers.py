@@ -204,6 +204,37 @@ def run_rabbitmq():
         yield Server(url, http, env)
 
 
+@contextmanager
+def run_etcd():
+    with _Sandbox("etcd") as box:
+        url, peer_url = (f"http://127.0.0.1:{port}" for port in free_ports(2))
+        box.start(
+            "etcd",
+            f"--listen-client-urls={url}",
+            f"--advertise-client-urls={url}",
+            f"--listen-peer-urls={peer_url}",
+            f"--initial-advertise-peer-urls={peer_url}",
+            f"--initial-cluster=default={peer_url}",
+            "--bcrypt-cost=4",
+        )
+        http = box.client(f"{url}/v3", f"{url}/health")
+        root = {"name": "root", "password": secrets.token_hex()}
+        http.post("/auth/user/add", json=root).raise_for_status()
+        http.post("/auth/user/grant", json={"user": "root", "role": "root"}).raise_for_status()
+        http.post("/auth/enable", json={}).raise_for_status()
+
+        # Its tokens expire after five idle minutes.
+        def sign_in(request):
+            request.headers["Authorization"] = http.post("/auth/authenticate", json=root, auth=None).json()[
+                "token"
+            ]
+            return request
+
+        http.auth = sign_in
+        env = {"ETCD_BASE_URL": f"{url}/v3", "ETCD_USERNAME": "root", "ETCD_PASSWORD": root["password"]}
+        yield Server(url, http, env)
+
+
 def _listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -224,4 +255,10 @@ def vault():
 @pytest.fixture(scope="session")
 def rabbitmq():
     with run_rabbitmq() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def etcd():
+    with run_etcd() as server:
         yield server

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 VERSIONS = {
+    "etcd": "3.4.16",
     "gitea": "1.25.5",
     "grpcurl": "1.9.3",
     "opentofu": "1.11.5",

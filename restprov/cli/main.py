@@ -1,8 +1,9 @@
-"""The entry points: `restprov` and `terraform-provider-restprov`.
+"""The entry points: `restprov`, `terraform-provider-restprov` and packaged providers.
 
 Every start of the provider passes through here, so this module imports next to nothing.
 """
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -37,8 +38,19 @@ def serve_from_environment() -> NoReturn:
     serve_plugin(os.environ.get("RESTPROV_MAPPING", ""))
 
 
+def serve_packaged(mapping: str) -> NoReturn:
+    """The entry point of a packaged provider. `mapping` is relative to the runtime inside it."""
+    # PyInstaller points the loader at the bundled libraries, which would break any program that we run.
+    os.environ.pop("LD_LIBRARY_PATH", None)
+    if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
+        os.environ["LD_LIBRARY_PATH"] = original
+    serve_plugin(os.path.join(sys.prefix, mapping))
+
+
 def serve_plugin(mapping: str) -> NoReturn:
     """Be the provider for `mapping`, then end the process."""
+    # Even under PYTHONDONTWRITEBYTECODE: compiling at each of a plan's three starts would double its time.
+    sys.dont_write_bytecode = False
     from restprov.plugin import handshake, process
 
     def serve() -> int:
@@ -74,13 +86,17 @@ def _run_command(arguments: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"restprov {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    chosen = next((word for word in arguments if not word.startswith("-")), None)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
-        if arguments[:1] == [name]:
+        if name == chosen:
             module = importlib.import_module(f"restprov.cli.{name}")
             command.description = module.__doc__
             module.add_arguments(command)
     parsed = parser.parse_args(arguments or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Mappings and pages get redirected into files, where Windows would use its ANSI code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     status: int = module.run(parsed)
     sys.stdout.flush()
     return status

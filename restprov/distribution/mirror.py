@@ -5,6 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
+REQUIREMENT = """\
+terraform {{
+  required_providers {{
+    {name} = {{
+      {arguments}
+    }}
+  }}
+}}
+"""
 
 
 @dataclass(frozen=True)
@@ -26,15 +35,10 @@ class Release:
 
     @property
     def requirement(self) -> str:
-        return (
-            "terraform {\n"
-            "  required_providers {\n"
-            f"    {self.name} = {{\n"
-            f'      source = "{self.source}"\n'
-            "    }\n"
-            "  }\n"
-            "}\n"
-        )
+        arguments = f'source = "{self.source}"'
+        if "-" in self.version:  # The CLI takes a pre-release only when asked for it exactly.
+            arguments = f'source  = "{self.source}"\n      version = "{self.version}"'
+        return REQUIREMENT.format(name=self.name, arguments=arguments)
 
     def folder(self, mirror: Path, target: str) -> Path:
         return mirror / self.source / self.version / target

@@ -7,7 +7,6 @@ a child process makes the certificate, a thread shakes hands with the CLI, and t
 import gc
 import os
 import signal
-import sys
 import threading
 
 from restprov.plugin import handshake
@@ -39,7 +38,7 @@ def serve(mapping: str) -> None:
     with private_folder() as folder:
         client_certificate = os.environ.get("PLUGIN_CLIENT_CERT")
         tls = MutualTls(folder, client_certificate) if client_certificate else None
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         _run(mapping, listen(folder), tls, lifetime)
 
 

@@ -36,6 +36,15 @@ class Server(grpc.GenericRpcHandler):
         }
         self._server = grpc.server(ThreadPoolExecutor(MOST_THREADS), [self], options=OPTIONS)
 
+    def add_conversation(self, method: str, answer: Callable[[bytes], bytes]) -> None:
+        """Also serve `method`, a two-way stream with one answer to each request."""
+
+        def converse(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+            self._admitted(context)
+            return map(answer, requests)
+
+        self._methods[method] = grpc.stream_stream_rpc_method_handler(converse)
+
     def start(self) -> int:
         """Start serving, and give the port."""
         port = self._server.add_insecure_port("127.0.0.1:0")
@@ -74,8 +83,7 @@ class Server(grpc.GenericRpcHandler):
 
         if HealthCheckRequest.FromString(request).service not in ("", "plugin"):
             context.abort(grpc.StatusCode.NOT_FOUND, 'The only service with a health status is "plugin".')
-        answer: bytes = HealthCheckResponse(status=HealthCheckResponse.SERVING).SerializeToString()
-        return answer
+        return HealthCheckResponse(status=HealthCheckResponse.SERVING).SerializeToString()
 
     def _unimplemented(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> NoReturn:
         self._admitted(context)

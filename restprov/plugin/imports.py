@@ -32,3 +32,14 @@ def deferred(*names: str) -> Iterator[None]:
     finally:
         for stand_in in stand_ins:
             stand_in.withdraw()
+
+
+class _Hollow(ModuleType):
+    def __getattr__(self, attribute: str) -> None:
+        return None
+
+
+def hollow_out(*names: str) -> None:
+    """Give every name in these modules the value None, for good. Only for a process that is thrown away."""
+    for name in names:
+        sys.modules.setdefault(name, _Hollow(name))

@@ -15,14 +15,18 @@ from restprov.plugin.lifetime import Lifetime
 from restprov.plugin.listener import Listener, listen, private_folder
 from restprov.plugin.tls import MutualTls
 
-# grpcio and protobuf import these for their asynchronous, pure-Python and build-time halves.
+# grpcio and protobuf import these for features that the plugin seldom or never uses.
 UNUSED_MODULES = (
     "asyncio",
+    "calendar",
     "google.protobuf.internal.python_message",
     "grpc.aio",
     "grpc_health",
     "grpc_reflection",
     "grpc_tools",
+    "inspect",
+    "pkgutil",
+    "traceback",
 )
 # Starting makes many objects and no garbage; the default would scan them over and over.
 ALLOCATIONS_PER_COLLECTION = 100_000
@@ -60,8 +64,8 @@ def _run(mapping: str, listener: Listener, tls: MutualTls | None, lifetime: Life
         from restprov.plugin.server import Server
         from restprov.plugin.service import Service
 
-    service = Service(mapping)
-    server = Server(lambda peer: service if peer in lifetime.peers else None, lifetime.end)
+        service = Service(mapping)
+        server = Server(lambda peer: service if peer in lifetime.peers else None, lifetime.end)
     gc.freeze()
     relay.forward_to(server.start())
     try:

@@ -7,10 +7,20 @@ and `relay` carries the plain bytes on to grpcio.
 import os
 from typing import TYPE_CHECKING
 
+from restprov.plugin.imports import hollow_out
 from restprov.values.diagnostics import Problem
 
 if TYPE_CHECKING:
     import ssl
+
+# cryptography takes names from these as it loads, and uses none for a certificate.
+UNUSED_BY_CERTIFICATES = (
+    "cryptography.hazmat.asn1.asn1",
+    "cryptography.hazmat.primitives.serialization.ssh",
+    "email.utils",
+    "hashlib",
+    "hmac",
+)
 
 
 class MutualTls:
@@ -25,6 +35,7 @@ class MutualTls:
         self._child = os.fork() if hasattr(os, "fork") else None
         if self._child == 0:
             try:
+                hollow_out(*UNUSED_BY_CERTIFICATES)
                 self._write_identity()
                 os._exit(0)
             finally:
@@ -44,7 +55,7 @@ class MutualTls:
         context.set_alpn_protocols(["h2"])
         context.num_tickets = 0
         if self._child is None or os.waitpid(self._child, 0)[1] != 0:
-            # After a child's failure, doing it again here raises the reason.
+            # Should the child have failed, this does it with every module whole, or raises the reason.
             self._write_identity()
         try:
             context.load_verify_locations(cadata=self._client_certificate)

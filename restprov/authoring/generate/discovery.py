@@ -1,0 +1,126 @@
+"""Which operations together create, read and delete one kind of object."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from restprov.authoring.generate.envelopes import unwrap
+from restprov.authoring.generate.routes import Operation, Route
+
+UPDATE_VERBS = frozenset({"update", "edit", "modify", "change", "patch"})
+# As in `POST /widgets/create`.
+SPELLED_OUT = ("create", "new", "add")
+_CREATE_VERBS = frozenset({"create", "add", "new", "upsert", "register"})
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    create: Operation
+    item: Route
+    collection: Route | None
+
+    @property
+    def named_by_path(self) -> bool:
+        """Whether the create goes to the object's own address."""
+        return self.create.route is self.item
+
+    @property
+    def nested(self) -> bool:
+        """Whether the item's path continues the create's, so that they share their holes."""
+        return self.create.route.segments[: len(self.item.segments) - 1] == self.item.segments[:-1]
+
+
+def discover(routes: list[Route]) -> list[Endpoints]:
+    usable = [route for route in routes if _is_usable(route)]
+    by_segments = {route.segments: route for route in sorted(usable, key=lambda route: len(route.operations))}
+    found: dict[Operation, Endpoints] = {}
+    orphans = []
+    for item in usable:
+        collection = by_segments.get(item.segments[:-1]) if item.ends_in_hole else None
+        if create := _own_create(item, collection, by_segments):
+            found.setdefault(create, Endpoints(create, item, collection))
+        elif item.ends_in_hole and item.operations.keys() >= {"GET", "DELETE"}:
+            orphans.append(item)
+    spare: dict[str, list[Operation]] = {}
+    for route in usable:
+        if (post := _current(route, "POST")) and post not in found and not route.ends_in_hole:
+            spare.setdefault(route.noun, []).append(post)
+    for item in sorted(orphans, key=lambda item: len(item.segments)):
+        for create in _creates_elsewhere(item, spare.get(item.noun, [])):
+            found.setdefault(create, Endpoints(create, item, create.route))
+    # A PUT that doesn't say what it does is taken to create, if nothing else makes such objects.
+    made = {_stored_origin(endpoints.item) for endpoints in found.values()} - {frozenset()}
+    items = {endpoints.item for endpoints in found.values()}
+    for item in usable:
+        put = _current(item, "PUT")
+        if not put or put.verbs & UPDATE_VERBS or item in items or _stored_origin(item) in made:
+            continue
+        if item.ends_in_hole and item.operations.keys() & {"GET", "DELETE"}:
+            found[put] = Endpoints(put, item, by_segments.get(item.segments[:-1]))
+    order = {route: position for position, route in enumerate(routes)}
+    return sorted(found.values(), key=lambda endpoints: order[endpoints.create.route])
+
+
+def why_unused(route: Route) -> str:
+    """Why a path belongs to no resource."""
+    methods = route.operations.keys()
+    if not _is_usable(route):
+        return "it isn't a plain path"
+    if not methods:
+        return "it has no GET, POST, PUT, PATCH or DELETE"
+    if methods == {"GET"}:
+        return "it can only be read"
+    if all(operation.node.flag("deprecated") for operation in route.operations.values()):
+        return "it is deprecated"
+    if route.ends_in_hole and methods & {"GET", "DELETE"}:
+        return "no operation was found that creates the object"
+    if "GET" in methods and methods & {"PUT", "PATCH"}:
+        return "it looks like settings that always exist, which need `adopt: true`"
+    return "it looks like an action: no path leads to one object that it makes"
+
+
+def _is_usable(route: Route) -> bool:
+    return route.path.startswith("/") and not re.search(r"[?#\\]|//|/\.\.?(/|$)", route.path)
+
+
+def _current(route: Route | None, method: str) -> Operation | None:
+    operation = route.operations.get(method) if route else None
+    return operation if operation and not operation.node.flag("deprecated") else None
+
+
+def _own_create(
+    item: Route, collection: Route | None, by_segments: dict[tuple[str, ...], Route]
+) -> Operation | None:
+    methods = item.operations.keys()
+    put, post = _current(item, "PUT"), _current(item, "POST")
+    if not item.ends_in_hole:
+        # Its parent has at most one, such as `/buckets/{name}/policy`.
+        single = item.holes and methods >= {"GET", "DELETE"} and item.operations["GET"].reply.kind == "object"
+        return put if single else None
+    if not methods & {"GET", "DELETE"}:
+        return None
+    spelled_out = (by_segments.get((*item.segments[:-1], verb)) for verb in SPELLED_OUT)
+    for route in (collection, *spelled_out):
+        if route and not route.ends_in_hole and (create := _current(route, "POST")):
+            return create
+    if post and says_it_creates(post):
+        return post
+    return put if put and (says_it_creates(put) or put.body is None) else None
+
+
+def says_it_creates(operation: Operation) -> bool:
+    return "201" in operation.successes or bool(operation.verbs & _CREATE_VERBS)
+
+
+def _stored_origin(item: Route) -> frozenset[int]:
+    read = item.operations.get("GET")
+    return unwrap(read.reply, item.noun).shape.origin if read else frozenset()
+
+
+def _creates_elsewhere(item: Route, posts: list[Operation]) -> Iterator[Operation]:
+    """Such as `POST /orgs/{org}/teams` for `/teams/{id}`: the same noun, and the same schema."""
+    origin = _stored_origin(item)
+    for post in posts:
+        shape = post.body.shape if post.body and not post.reply.properties else post.reply
+        if origin and unwrap(shape, item.noun).shape.origin == origin:
+            yield post

@@ -1,0 +1,76 @@
+"""The document's words as Terraform names, JMESPath and prose."""
+
+import json
+import re
+import textwrap
+from collections.abc import Container, Iterable
+from functools import cache
+
+import inflection
+
+MAX_NAME_LENGTH = 80
+MAX_DESCRIPTION_LENGTH = 400
+
+# An acronym is one word, also as `IDs` or `IPv4`.
+_WORD = re.compile(r"[A-Z]{2,}(?:s|v\d)(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+")
+_LITERALS = ("true", "false", "null")
+
+
+@cache
+def snake_case(text: str) -> str:
+    return "_".join(_WORD.findall(inflection.transliterate(text))).lower()
+
+
+def words(text: str) -> list[str]:
+    return snake_case(text).split("_")
+
+
+def singular(text: str) -> str:
+    *head, last = words(text)
+    # The library would also make `datum`, `chassi`, `basis` and `dn`.
+    if last.endswith("bases"):
+        last = last[:-1]
+    elif re.search(r"([aeiouy].*|...)s$", last) and not last.endswith(("sis", "us")):
+        last = inflection.singularize(last)
+    return "_".join([*head, last])
+
+
+def free_name(text: str, taken: Container[str], fallback: str = "field") -> str:
+    """A valid Terraform name for `text` that isn't taken."""
+    stem = snake_case(text)[:MAX_NAME_LENGTH] or fallback
+    if stem[0].isdigit() or stem in _LITERALS:
+        stem = f"{fallback}_{stem}"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
+
+
+def field_path(fields: Iterable[str]) -> str:
+    """The JMESPath that names these nested fields, whatever characters they hold."""
+    return ".".join(
+        field
+        if re.fullmatch(r"[A-Za-z_]\w*", field, re.ASCII) and field not in _LITERALS
+        else json.dumps(field, ensure_ascii=False)
+        for field in fields
+    )
+
+
+def template_text(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def one_line(text: str) -> str:
+    """Text that can't end a comment or steer a terminal."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def first_paragraph(text: str) -> str:
+    """Its opening prose, on one line: a blank line or a bullet ends that."""
+    paragraph = one_line(re.split(r"\n[ \t\r]*\n|(?:^|\n) ?[*-] ", text.strip(), maxsplit=1)[0])
+    if len(paragraph) <= MAX_DESCRIPTION_LENGTH:
+        return paragraph
+    return textwrap.shorten(
+        paragraph[: 2 * MAX_DESCRIPTION_LENGTH], MAX_DESCRIPTION_LENGTH, placeholder=" ..."
+    )

@@ -1,0 +1,117 @@
+"""How a list goes from page to page, going by its parameters and its reply."""
+
+from collections.abc import Iterator
+
+from restprov.authoring.generate.entries import Entry, Unmappable
+from restprov.authoring.generate.names import field_path, snake_case, words
+from restprov.authoring.generate.routes import Operation, Parameter
+from restprov.authoring.generate.shapes import Shape
+
+PAGE_SIZE = 100
+
+_SIZES = [
+    "per_page",
+    "page_size",
+    "pagesize",
+    "limit",
+    "page_limit",
+    "max_results",
+    "max",
+    "size",
+    "top",
+    "count",
+    "pagelen",
+]
+_PAGES = ["page", "page_number", "page_num", "page_no", "page_index"]
+_OFFSETS = ["offset", "page_offset", "skip", "first", "start_at", "start"]
+_CURSORS = [
+    "cursor",
+    "page_cursor",
+    "page_token",
+    "next_token",
+    "next_page_token",
+    "continuation_token",
+    "continue",
+    "after",
+    "page_after",
+    "marker",
+]
+_CURSOR_WORDS = frozenset({"cursor", "token", "marker", "after", "continue"})
+_MAX_DEPTH = 3
+
+
+def pagination(operation: Operation) -> Entry | None:
+    """None for a list that comes whole. One whose pages can't be followed is unmappable."""
+    query = {snake_case(found.name): found for found in operation.parameters if found.place == "query"}
+    size, page, offset, cursor = (
+        next((query[name] for name in names if name in query), None)
+        for names in (_SIZES, _PAGES, _OFFSETS, _CURSORS)
+    )
+    texts = list(_text_fields(operation.reply, ()))
+    token = cursor and _next_cursor(texts, cursor, page or offset)
+    if cursor and token:
+        entry = Entry(type="cursor", param=cursor.name, next=_expression(token))
+    elif url := next(filter(_is_next_url, texts), None):
+        entry = Entry(type="next_url", next=_expression(url))
+    elif operation.replies_with_header("link"):
+        entry = Entry(type="link")
+    elif page and _counts(page):
+        entry = Entry(type="page", param=page.name)
+        if page.shape.keyword("default") in (0, "0") or _starts_at_zero(page):
+            entry["start"] = 0
+    elif offset and _counts(offset) and (size or snake_case(offset.name) == "offset"):
+        entry = Entry(type="offset", param=offset.name)
+    elif size or cursor or page:
+        raise Unmappable("its list has pages, and the document doesn't show how to follow them")
+    else:
+        return None
+    if size:
+        most = size.shape.keyword("maximum")
+        entry.update(
+            size_param=size.name, size=most if type(most) is int and 0 < most < PAGE_SIZE else PAGE_SIZE
+        )
+    return entry
+
+
+def _counts(parameter: Parameter) -> bool:
+    return parameter.shape.keyword("format") not in ("date", "date-time") and not (
+        set(words(parameter.description)) & _CURSOR_WORDS - {"after"}
+    )
+
+
+def _starts_at_zero(page: Parameter) -> bool:
+    if page.shape.keyword("default") is not None:
+        return False
+    said = snake_case(page.description)
+    return page.shape.keyword("minimum") == 0 or any(hint in said for hint in ("zero_based", "0_based"))
+
+
+def _text_fields(shape: Shape, fields: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if shape.kind == "string":
+        yield fields
+    elif len(fields) < _MAX_DEPTH:
+        # A page's own fields are few; the bound keeps a huge schema quick.
+        for field, child in list(shape.properties.items())[:20]:
+            yield from _text_fields(child, (*fields, field))
+
+
+def _next_cursor(
+    texts: list[tuple[str, ...]], cursor: Parameter, counter: Parameter | None
+) -> tuple[str, ...] | None:
+    for fields in texts:
+        said = set(words(" ".join(fields)))
+        if said & _CURSOR_WORDS and said & {"next", "end", "after", "continue", "continuation"}:
+            return fields
+    names = {snake_case(cursor.name)} if counter else {snake_case(cursor.name), "cursor"}
+    return next((fields for fields in texts if fields and snake_case(fields[-1]) in names), None)
+
+
+def _is_next_url(fields: tuple[str, ...]) -> bool:
+    said = set(words(" ".join(fields)))
+    if "next" not in said or said & _CURSOR_WORDS:
+        return False
+    return snake_case(fields[-1]) == "next" or bool(said & {"url", "uri", "link", "href"})
+
+
+def _expression(fields: tuple[str, ...]) -> str:
+    return field_path(("response", "body", *fields))

@@ -1,0 +1,173 @@
+"""A document's paths and operations, the same for OpenAPI 2.0, 3.0 and 3.1."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import quote
+
+from restprov.authoring.generate.names import singular, words
+from restprov.authoring.generate.nodes import Node
+from restprov.authoring.generate.shapes import Shape
+
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+HOLE = "{}"
+
+_METHODS = ("get", "post", "put", "patch", "delete")
+_HOLE = re.compile(r"\{([^{}/]+)\}")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    place: str
+    required: bool
+    description: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Body:
+    media_type: str
+    shape: Shape
+    required: bool
+
+
+class Route:
+    """One path, with its operations by method."""
+
+    def __init__(self, path: str, node: Node, document: Node) -> None:
+        self.path = path
+        self.node = node
+        self.holes: list[str] = _HOLE.findall(path)
+        # `/keys.json` is the collection of `/keys/{id}.json`, and a closing slash changes nothing.
+        self.segments = tuple(filter(None, _HOLE.sub(HOLE, path).removesuffix(".json").split("/")))
+        self.operations = {
+            method.upper(): Operation(method.upper(), self, node[method], document)
+            for method in _METHODS
+            if isinstance(node[method].data, dict)
+        }
+
+    @property
+    def ends_in_hole(self) -> bool:
+        return self.segments[-1:] == (HOLE,)
+
+    @cached_property
+    def noun(self) -> str:
+        """What one object here is called: `widget` for `/widgets` and `/widgets/{id}`."""
+        literals = [segment for segment in self.segments if HOLE not in segment]
+        return singular((literals or self.holes or [""])[-1]) or "object"
+
+    def owner(self, position: int) -> str:
+        """The noun just ahead of a hole, if there is one."""
+        ahead = _HOLE.split(self.path)[2 * position]
+        return singular(ahead.strip("/").rpartition("/")[2])
+
+    def template(self, names: Sequence[str]) -> str:
+        """The path with these expressions in its holes. Other braces are percent-encoded, so stay text."""
+        literals = [
+            quote(text, safe="/%:@$&+,;=!*()", errors="replace") for text in _HOLE.split(self.path)[::2]
+        ]
+        holes = ["{" + name + "}" for name in names[: len(self.holes)]]
+        return "".join(text + hole for text, hole in zip(literals, [*holes, ""], strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    method: str
+    route: Route
+    node: Node
+    document: Node
+
+    @property
+    def verbs(self) -> set[str]:
+        """The words of its ID and summary, which hint at what it does."""
+        found = words(self.node.text("operationId")) + words(self.node.text("summary"))
+        return {word.removesuffix("s") for word in found}
+
+    @cached_property
+    def _parameter_nodes(self) -> list[Node]:
+        nodes = (
+            n.resolved() for owner in (self.route.node, self.node) for n in owner["parameters"].elements()
+        )
+        return list(
+            {(node.text("in"), node.text("name")): node for node in nodes if node.text("name")}.values()
+        )
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return [
+            Parameter(
+                node.text("name"),
+                node.text("in"),
+                node.flag("required"),
+                node.text("description"),
+                Shape([node.child("schema") if node.value("schema") else node]),
+            )
+            for node in self._parameter_nodes
+        ]
+
+    def hole(self, position: int) -> Parameter:
+        name = self.route.holes[position]
+        declared = (found for found in self.parameters if (found.place, found.name) == ("path", name))
+        return next(declared, Parameter(name, "path", True, "", Shape()))
+
+    @cached_property
+    def body(self) -> Body | None:
+        request = self.node["requestBody"]
+        if content := request["content"].members():
+            media_type = min(content, key=_preference)
+            shape = Shape([content[media_type].child("schema")])
+            return Body(_essence(media_type), shape, request.flag("required"))
+        accepted = self.node.texts("consumes") or self.document.texts("consumes")
+        for parameter in self.parameters:
+            if parameter.place == "body":
+                return Body(
+                    _essence(min(accepted or [JSON], key=_preference)), parameter.shape, parameter.required
+                )
+        if fields := [node for node in self._parameter_nodes if node.text("in") == "formData"]:
+            required = [node.text("name") for node in fields if node.flag("required")]
+            schema = {"properties": {node.text("name"): node.data for node in fields}, "required": required}
+            media_type = "multipart/form-data" if accepted == ["multipart/form-data"] else FORM
+            return Body(media_type, Shape([Node(schema, fields[0].file, self.node.files)]), bool(required))
+        return None
+
+    @cached_property
+    def successes(self) -> dict[str, Node]:
+        responses = self.node["responses"].members()
+        codes = sorted(code for code in responses if code.startswith("2"))
+        return {code: responses[code].resolved() for code in codes or responses.keys() & {"default"}}
+
+    @cached_property
+    def reply(self) -> Shape:
+        for response in self.successes.values():
+            content = response["content"].members()
+            holder = content[min(content, key=_preference)] if content else response
+            if holder.value("schema"):
+                return Shape([holder.child("schema")])
+        return Shape()
+
+    def replies_with_header(self, name: str) -> bool:
+        return any(
+            name in map(str.lower, response["headers"].members()) for response in self.successes.values()
+        )
+
+
+def read_routes(document: Node) -> list[Route]:
+    paths = document["paths"].members()
+    return [
+        Route(path, node.resolved(), document) for path, node in paths.items() if not path.startswith("x-")
+    ]
+
+
+def _essence(media_type: str) -> str:
+    essence = media_type.partition(";")[0].strip().lower()
+    return JSON if "*" in essence else essence
+
+
+def _preference(media_type: str) -> tuple[bool, ...]:
+    essence = _essence(media_type)
+    return essence != JSON, "json-patch" in essence, not essence.endswith("json"), essence != FORM

@@ -1,0 +1,58 @@
+"""Which fields hold secrets. In doubt, one does: hiding too much costs little."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from restprov.authoring.generate.names import snake_case
+from restprov.authoring.generate.shapes import SCALARS, Shape
+
+MAX_SCHEMAS_SEARCHED = 100
+
+_SECRET = re.compile(
+    r"(password|passwd|passphrase|secret|token|credential|apikey|(^|_)(pwd|pass|psk|jwt)"
+    r"|(private|api|secret|access|auth|signing|encryption|shared|license|integration)_key"
+    r"|authorization(_header)?|connection_string)s?(_(value|hash|data|pem|json|plain|\d+))?$"
+)
+_DESCRIPTIVE = re.compile(
+    r"(^|_)(u?u?id|sid|name|username|title|label|description|comment|note|type|kind|status|state|scope"
+    r"|url|href|display|owner|created|updated|expires|at|by|on|date|time)s?$"
+)
+
+
+def is_secret_name(text: str) -> bool:
+    return bool(_SECRET.search(snake_case(text)))
+
+
+def is_secret(field: str, shape: Shape, owner: str) -> bool:
+    """`owner` is what holds the field: the `value` of a `token` is secret, and its `name` isn't."""
+    if shape.keyword("format") == "password" or shape.flag("x-sensitive"):
+        return True
+    value = shape.element if shape.kind in ("list", "map") else shape
+    if (
+        value.kind not in ("string", "any")
+        or value.values
+        or value.keyword("format") in ("date", "date-time")
+    ):
+        return False
+    if is_secret_name(field) or (shape.kind == "string" and shape.flag("writeOnly")):
+        return True
+    return is_secret_name(owner) and shape.kind != "list" and not _DESCRIPTIVE.search(snake_case(field))
+
+
+@lru_cache(maxsize=1024)
+def holds_secret(shape: Shape) -> bool:
+    """Whether a value that isn't split into attributes has a secret field somewhere inside."""
+    found, seen = [shape], {shape}
+    # The list grows as it is walked, which makes the search breadth-first.
+    for value in islice(found, MAX_SCHEMAS_SEARCHED):
+        if any(is_secret(field, child, "") for field, child in value.properties.items()):
+            return True
+        inner = (
+            [value.element] if value.kind in ("list", "map") else value.properties.values() or value.variants
+        )
+        for child in inner:
+            if child.kind not in SCALARS and child not in seen:
+                seen.add(child)
+                found.append(child)
+    return False

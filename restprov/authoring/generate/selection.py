@@ -1,0 +1,44 @@
+"""Which paths `--include` and `--exclude` choose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from restprov.authoring.generate.routes import Route
+from restprov.values.diagnostics import Problem
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Shell patterns. One that starts with a slash takes a path and those below it; any other, a tag."""
+
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    def takes(self, *routes: Route) -> bool:
+        """Whether to draft the resource that these paths make up."""
+        included, excluded = (
+            any(_matches(pattern, route) for pattern in patterns for route in routes)
+            for patterns in (self.include, self.exclude)
+        )
+        return (included or not self.include) and not excluded
+
+    def check(self, routes: list[Route]) -> None:
+        for pattern in (*self.include, *self.exclude):
+            if not any(_matches(pattern, route) for route in routes):
+                tags = sorted({tag for route in routes for tag in _tags(route)})
+                listed = ", ".join(map(repr, tags)) or "none"
+                raise Problem(
+                    f"No path or tag matches {pattern!r}",
+                    f"A path starts with a slash. The document's tags are: {listed}.",
+                )
+
+
+def _tags(route: Route) -> list[str]:
+    return [tag for operation in route.operations.values() for tag in operation.node.texts("tags")]
+
+
+def _matches(pattern: str, route: Route) -> bool:
+    if pattern.startswith("/"):
+        return fnmatchcase(f"{route.path}/", f"{pattern.rstrip('/')}/*")
+    return any(fnmatchcase(tag.lower(), pattern.lower()) for tag in _tags(route))

@@ -1,0 +1,81 @@
+"""Draft a mapping from an OpenAPI 2.0, 3.0 or 3.1 document, in YAML or JSON.
+
+The draft goes to standard output, and a list of the paths that it leaves out to standard error.
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from restprov.authoring.generate.draft import Draft, draft_mapping
+from restprov.authoring.generate.names import one_line
+from restprov.authoring.generate.selection import Selection
+from restprov.values.diagnostics import Problem
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", type=Path, help="the OpenAPI document, a local file")
+    parser.add_argument(
+        "--name", type=_provider_name, help="the provider's name (default: from the document's title)"
+    )
+    parser.add_argument("--output", metavar="FILE", type=Path, help="write the draft to this new file")
+    parser.add_argument("--force", action="store_true", help="overwrite FILE if it exists")
+    parser.add_argument(
+        "--include",
+        metavar="PATTERN",
+        action="append",
+        default=[],
+        help="draft only this tag, or this path and those below it, such as '/orgs/*/labels'; repeatable",
+    )
+    parser.add_argument(
+        "--exclude",
+        metavar="PATTERN",
+        action="append",
+        default=[],
+        help="leave out this tag or path; repeatable",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    draft = draft_mapping(arguments.spec, arguments.name, Selection(arguments.include, arguments.exclude))
+    _print_omissions(draft)
+    if not draft.resources:
+        raise Problem(
+            f"{arguments.spec}: found nothing to draft",
+            "A resource needs an operation that creates an object, and a path that leads to that object.",
+        )
+    if arguments.output:
+        _save(draft, arguments.output, overwrite=arguments.force)
+    else:
+        sys.stdout.buffer.write(draft.text.encode())
+        sys.stdout.flush()
+    count = len(draft.resources)
+    print(f"Drafted {count} resource{'s' * (count != 1)}: {', '.join(draft.resources)}", file=sys.stderr)
+    return 0
+
+
+def _provider_name(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", text):
+        raise argparse.ArgumentTypeError("use lower-case letters, digits and dashes, as in my-shop")
+    return text
+
+
+def _print_omissions(draft: Draft) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in draft.skipped.items():
+        by_reason.setdefault(f"Skipped, as {reason}:", []).append(path)
+    for reference, reason in draft.unfollowed.items():
+        by_reason.setdefault(f"$ref left untyped, as {reason}:", []).append(reference)
+    for heading, places in sorted(by_reason.items(), key=lambda group: -len(group[1])):
+        print(one_line(heading), *(f"  {one_line(place)}" for place in places), sep="\n", file=sys.stderr)
+
+
+def _save(draft: Draft, file: Path, *, overwrite: bool) -> None:
+    try:
+        with file.open("wb" if overwrite else "xb") as stream:
+            stream.write(draft.text.encode())
+    except FileExistsError:
+        raise Problem(f"{file} exists", "Choose another name, or give --force to overwrite it.") from None
+    except OSError as error:
+        raise Problem(f"{file} can't be written", error.strerror or "") from None

@@ -1,0 +1,1 @@
+"""A mapping's reference pages, laid out as the Terraform Registry expects them."""

@@ -1,0 +1,47 @@
+"""Saves pages beside files that people wrote, and never over them."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from restprov.authoring.docs.pages import FOLDERS
+from restprov.values.diagnostics import Problem
+
+_STAMP = re.compile(r"# Written by `restprov docs`.*\n")
+
+
+def save_pages(pages: dict[str, str], folder: Path, provider: str) -> list[Path]:
+    """Writes all of them or none. Gives the files that it removed, of entries that the mapping has lost."""
+    files = {folder / path: text for path, text in pages.items()}
+    foreign = [
+        file for file in files if (file.exists() or file.is_symlink()) and not _is_ours(file, provider)
+    ]
+    if foreign:
+        raise Problem(
+            "Nothing was written: these files were edited, or aren't this provider's pages",
+            "".join(f"  {file}\n" for file in foreign) + "Move or delete them, or choose another --output.",
+        )
+    for file, text in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(_stamped(text, provider).encode())
+    present = (file for name in FOLDERS for file in sorted((folder / name).glob("*.md")))
+    stale = [file for file in present if file not in files and _is_ours(file, provider)]
+    for file in stale:
+        file.unlink()
+    return stale
+
+
+def _stamped(text: str, provider: str) -> str:
+    """With a checksum in its front matter, which shows later that nobody has changed it."""
+    checksum = hashlib.sha256(f"{provider}\n{text}".encode()).hexdigest()[:16]
+    return text.replace(
+        "\n", f"\n# Written by `restprov docs` ({checksum}); edit the mapping, not this page.\n", 1
+    )
+
+
+def _is_ours(file: Path, provider: str) -> bool:
+    if not file.is_file():
+        return False
+    # Reading as text undoes the CRLF of a checkout on Windows.
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    return text == _stamped(_STAMP.sub("", text, count=1), provider) and bool(_STAMP.search(text))

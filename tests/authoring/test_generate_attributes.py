@@ -108,6 +108,11 @@ def test_the_three_schemas_decide_who_sets_a_field_and_when(tmp_path):
     }
 
 
+def test_a_field_that_the_create_takes_is_writable_whatever_the_reply_says(tmp_path):
+    paths = crud(record(id=ID, region={**STRING, "readOnly": True}), record(region=STRING))
+    assert Drafted(tmp_path, document(paths)).attributes()["region"] == "string"
+
+
 def test_one_schema_for_everything_still_leaves_ids_and_dates_to_the_api(tmp_path):
     schemas = {"Widget": record(id=STRING, name=STRING, updatedAt=STRING)}
     assert Drafted(tmp_path, document(crud(ref("Widget")), schemas)).attributes() == {

@@ -13,7 +13,6 @@ from tests.support.openapi import (
     operation,
     parameter,
     record,
-    ref,
 )
 
 WIDGET = record("name", id=ID, name=STRING, colour=STRING)
@@ -52,10 +51,10 @@ def test_a_put_to_a_name_creates(tmp_path):
     assert drafted.attributes("policy") == {"name": {"type": "string", "required": True}, "rules": "string"}
 
 
-def test_a_create_on_another_path_is_found_by_its_schema(tmp_path):
-    paths = crud(ref("Widget"))
+def test_a_create_on_another_path_is_found_by_its_fields(tmp_path):
+    paths = crud(WIDGET)
     paths["/shops/{shop}/widgets"] = paths.pop("/widgets")
-    assert Drafted(tmp_path, document(paths, SCHEMAS)).requests("shop_widget") == {
+    assert Drafted(tmp_path, document(paths)).requests("shop_widget") == {
         "path": "/shops/{shop}/widgets",
         "read": "GET /widgets/{id}",
         "identity": ["shop", "id"],
@@ -90,6 +89,12 @@ def test_envelopes_are_opened_and_closed(tmp_path):
         "update": {"body": "{widget: fields}"},
         "list": {"select": "widgets"},
     }
+
+
+def test_a_body_with_fields_beside_the_object_is_sent_whole(tmp_path):
+    drafted = Drafted(tmp_path, document(crud(WIDGET, record(widget=record(size=INTEGER), status=STRING))))
+    assert {"widget", "status"} <= drafted.attributes().keys()
+    assert drafted.requests() == {"path": "/widgets"}
 
 
 def test_an_objects_own_data_field_is_no_envelope(tmp_path):
@@ -171,7 +176,8 @@ def test_required_parameters_become_constants_attributes_and_arguments(tmp_path)
 @pytest.mark.parametrize(
     ("hole", "keys", "expected"),
     [
-        ("widgetId", {}, "id"),
+        ("widgetId", {}, "widget_id"),
+        ("spare_widget_id", {}, "id"),
         ("widget_name", {"schema": STRING}, "name"),
         ("index", {"schema": INTEGER}, "number"),
         ("widget", {"schema": STRING}, "name"),
@@ -179,7 +185,7 @@ def test_required_parameters_become_constants_attributes_and_arguments(tmp_path)
     ],
 )
 def test_the_items_hole_is_matched_to_a_field(tmp_path, hole, keys, expected):
-    paths = crud(record("name", id=ID, number=ID, name=STRING, colour=STRING), hole=hole)
+    paths = crud(record("name", id=ID, number=ID, widget_id=ID, name=STRING, colour=STRING), hole=hole)
     paths[f"/widgets/{{{hole}}}"]["parameters"] = [parameter(hole, "path", **keys)]
     read = Drafted(tmp_path, document(paths)).requests().get("read", "GET /widgets/{id}")
     assert read == f"GET /widgets/{{{expected}}}"

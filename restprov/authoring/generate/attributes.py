@@ -58,8 +58,6 @@ def _key(identity: Identity) -> Entry:
 def _is_set_by_api(source: str, views: Views) -> bool:
     """For one schema that serves requests and replies, and doesn't mark IDs and dates as read-only."""
     name, stored = snake_case(source), views.stored.shape
-    if source in stored.properties and stored.properties[source].flag("readOnly"):
-        return True
     body = (
         views.create.body.shape
         if source in views.create.fields or not views.update

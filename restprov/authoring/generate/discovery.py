@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from restprov.authoring.generate.envelopes import unwrap
 from restprov.authoring.generate.routes import Operation, Route
+from restprov.authoring.generate.shapes import Shape
 
 UPDATE_VERBS = frozenset({"update", "edit", "modify", "change", "patch"})
 # As in `POST /widgets/create`.
@@ -49,11 +50,11 @@ def discover(routes: list[Route]) -> list[Endpoints]:
         for create in _creates_elsewhere(item, spare.get(item.noun, [])):
             found.setdefault(create, Endpoints(create, item, create.route))
     # A PUT that doesn't say what it does is taken to create, if nothing else makes such objects.
-    made = {_stored_origin(endpoints.item) for endpoints in found.values()} - {frozenset()}
+    made = {_stored(endpoints.item).origin for endpoints in found.values()} - {frozenset()}
     items = {endpoints.item for endpoints in found.values()}
     for item in usable:
         put = _current(item, "PUT")
-        if not put or put.verbs & UPDATE_VERBS or item in items or _stored_origin(item) in made:
+        if not put or put.verbs & UPDATE_VERBS or item in items or _stored(item).origin in made:
             continue
         if item.ends_in_hole and item.operations.keys() & {"GET", "DELETE"}:
             found[put] = Endpoints(put, item, by_segments.get(item.segments[:-1]))
@@ -112,15 +113,17 @@ def says_it_creates(operation: Operation) -> bool:
     return "201" in operation.successes or bool(operation.verbs & _CREATE_VERBS)
 
 
-def _stored_origin(item: Route) -> frozenset[int]:
+def _stored(item: Route) -> Shape:
     read = item.operations.get("GET")
-    return unwrap(read.reply, item.noun).shape.origin if read else frozenset()
+    return unwrap(read.reply, item.noun).shape if read else Shape()
 
 
 def _creates_elsewhere(item: Route, posts: list[Operation]) -> Iterator[Operation]:
-    """Such as `POST /orgs/{org}/teams` for `/teams/{id}`: the same noun, and the same schema."""
-    origin = _stored_origin(item)
+    """Such as `POST /orgs/{org}/teams` for `/teams/{id}`: the same noun, and the same fields."""
+    stored = _stored(item)
     for post in posts:
         shape = post.body.shape if post.body and not post.reply.properties else post.reply
-        if origin and unwrap(shape, item.noun).shape.origin == origin:
+        # By its fields, since some documents repeat a schema in full wherever it is used.
+        fields = unwrap(shape, item.noun).shape.properties.keys()
+        if len(fields) > 1 and fields <= stored.properties.keys():
             yield post

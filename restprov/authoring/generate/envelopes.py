@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from restprov.authoring.generate.keys import IDS
 from restprov.authoring.generate.names import singular, snake_case
 from restprov.authoring.generate.shapes import Shape
 
@@ -47,6 +48,7 @@ _WRAPPERS = frozenset(
     ]
 )
 _MAX_DEPTH = 2
+_MAX_NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def _wrapper(body: Shape, noun: str) -> str | None:
         return objects[0]
     for field in objects:
         name = snake_case(field)
-        if name == noun and not body.spellings.keys() & {"id", "name", "uuid"}:
+        if name == noun and len(others) <= _MAX_NEIGHBOURS and not body.spellings.keys() & {*IDS, "name"}:
             return field
         if len(others) == 1 and (name in _WRAPPERS or name.endswith(noun) or noun.endswith(name)):
             return field

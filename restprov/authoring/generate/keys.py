@@ -52,7 +52,8 @@ def _candidates(hole: Parameter, noun: str, fields: dict[str, Shape]) -> list[st
         return ids
     endings = ["_".join(parts[start:]) for start in range(len(parts))]
     if parts[-1] in IDS or name in (f"{thing[:1]}id", f"{thing}id"):
-        return endings + ids
+        # In an external team, `team_id` is another object's, and `id` its own.
+        return [name, parts[-1], "id", *endings, *ids]
     if parts[-1] in _NUMBERS:
         return [*endings, *_NUMBERS]
     if parts[-1] == "name":

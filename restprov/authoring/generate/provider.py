@@ -20,6 +20,9 @@ _FILLER = frozenset(
         "rest",
         "restful",
         "swagger",
+        "reference",
+        "docs",
+        "documentation",
         "terraform",
         "web",
     ]

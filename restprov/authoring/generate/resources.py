@@ -50,6 +50,8 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
         entry["description"] = text
     if views.create.fields and endpoints.named_by_path and not says_it_creates(endpoints.create):
         entry.guess("a PUT creates the object.")
+    if not views.update and views.create.fields and endpoints.item.operations.keys() & {"PUT", "PATCH"}:
+        entry.guess("a change replaces the object, since its update takes none of these attributes.")
     entry["path"] = endpoints.create.route.template(identity.create_holes)
     if views.read and views.stored.fields and _has_own_object(views, identity):
         entry["select"] = field_path(views.stored.fields)

@@ -77,9 +77,9 @@ def _write(operation: Operation, noun: str, stored: Shape) -> Write:
     if not operation.body:
         return Write(operation, NOTHING)
     body = unwrap(operation.body.shape, noun)
-    # `{spec: ...}` is no envelope where the stored object has a `spec` too.
+    # `{spec: ...}` is no envelope where the stored object has a `spec` too, or where other fields go with it.
     inner = stored.properties.get(body.fields[0]) if body.fields else None
-    if inner and inner.kind not in SCALARS:
+    if (inner and inner.kind not in SCALARS) or len(operation.body.shape.writable) > 1:
         body = Content((), operation.body.shape)
     return Write(operation, body)
 

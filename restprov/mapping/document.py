@@ -178,7 +178,7 @@ class _Builder:
         items: list[Any] = []
         marks = self.marks[id(items)] = []
         while not isinstance(event := next(events), yaml.SequenceEndEvent):
-            marks.append((event.start_mark.line, event.start_mark.column))
+            marks.append(_mark(event))
             items.append(self.node(event, events, depth))
         return items
 
@@ -192,14 +192,14 @@ class _Builder:
             key, following = event.value, next(events)
             if key in written:
                 self.fail(event, f'duplicate key "{key}", first on line {written[key]}; remove or rename one')
-            written[key] = event.start_mark.line + 1
+            written[key] = _mark(event)[0] + 1
             if start.flow_style and _is_missing(following):
                 self.fail(event, f'"{key}" has no value; {_QUOTE_IT}, as does one with a comma')
             value = self.node(following, events, depth)
             if key == "<<" and not event.style:
                 self.merge(event, value, items, marks)
             else:
-                items[key], marks[key] = value, (event.start_mark.line, event.start_mark.column)
+                items[key], marks[key] = value, _mark(event)
         return items
 
     def merge(self, event: Any, value: Any, items: dict[str, Any], marks: dict[str, Any]) -> None:
@@ -210,6 +210,10 @@ class _Builder:
             for key in source:
                 if key not in items:
                     items[key], marks[key] = source[key], self.marks[id(source)][key]
+
+
+def _mark(event: Any) -> tuple[int, int]:
+    return event.start_mark.line, event.start_mark.column
 
 
 def _is_missing(value: Any) -> bool:

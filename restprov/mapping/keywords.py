@@ -20,7 +20,7 @@ from restprov.values.types import Value
 
 _FORMATS = jsonschema.FormatChecker(["date", "email", "ipv4", "ipv6", "regex", "uuid"])
 _FORMATS.checks("date-time")(
-    lambda text: not isinstance(text, str) or ":" in text and parse_timestamp(text) is not None
+    lambda text: not isinstance(text, str) or (":" in text and parse_timestamp(text) is not None)
 )
 _FORMATS.checks("duration")(lambda text: not isinstance(text, str) or parse_duration(text) is not None)
 _FORMATS.checks("uri", ValueError)(lambda text: not isinstance(text, str) or bool(urlsplit(text).scheme))

@@ -48,6 +48,8 @@ class Attribute(NamedTuple):
     pinned: bool = False
     # A reply that lacks it leaves it as it is: it is captured, or part of the identity.
     lasting: bool = False
+    # It steers the provider and means nothing to the API.
+    local: bool = False
     stable: bool = False
     sensitive: bool = False
     write_only: bool = False
@@ -93,7 +95,7 @@ class Pagination(NamedTuple):
     param: str
     start: int
     size: int | None
-    size_param: str | None
+    size_param: str
     in_body: bool
 
 
@@ -113,6 +115,8 @@ class Wait(NamedTuple):
 class Auth(NamedTuple):
     type: str
     place: Place
+    # As it was written. Requests that write the same auth share one login.
+    text: str
     header: str | None = None
     query: str | None = None
     prefix: Template | None = None
@@ -176,6 +180,8 @@ class Entry(NamedTuple):
     version: int = 0
     moved_from: tuple[str, ...] = ()
     expires_in: Expression | None = None
+    # The names under which the API's JSON holds its sensitive values.
+    secret_fields: frozenset[str] = frozenset()
     # For a list block or `_list` data source: what each item is read as.
     item: "Entry | None" = None
 

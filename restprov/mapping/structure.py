@@ -48,8 +48,8 @@ def check_structure(document: Document) -> tuple[list[str], set[Steps]]:
     for error in _validator().iter_errors(document.data):
         steps = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
-            known = error.schema["properties"]  # type: ignore[index]
-            for key in (key for key in error.instance if key not in known):  # type: ignore[attr-defined]
+            known = error.schema["properties"]
+            for key in (key for key in error.instance if key not in known):
                 owner = Place(lambda _, at=(*steps, key): document.locate(at), steps)  # type: ignore[misc]
                 faults.append(owner.fault(f'unknown key "{key}"; {did_you_mean(key, known)}'))
                 unfit.add((*steps, key))

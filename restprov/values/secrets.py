@@ -18,10 +18,9 @@ _SHORTEST_LINE = 12
 class Secrets:
     """What must not be shown. Gathering is put off until some text is about to be."""
 
-    def __init__(self, parent: "Secrets | None" = None) -> None:
-        self._parent = parent
+    def __init__(self) -> None:
         self._sources: list[Callable[[], Iterable[Any]]] = []
-        self._fields: set[str] = set(parent._fields) if parent else set()
+        self._fields: set[str] = set()
 
     def add(self, *values: Any) -> None:
         self._sources.append(lambda: values)
@@ -39,7 +38,7 @@ class Secrets:
             self.add_source(lambda: _under(self._fields, data))
 
     def masker(self) -> Callable[[str], str]:
-        spellings = {spelling for text in self._texts() for spelling in _spellings(text)}
+        spellings = {spelling for text in set(_leaves(plain(self.values()))) for spelling in _spellings(text)}
         longest_first = sorted(spellings, key=len, reverse=True)
 
         def mask(text: str) -> str:
@@ -56,29 +55,29 @@ class Secrets:
     def mask(self, text: str) -> str:
         return self.masker()(text)
 
-    def mask_data(self, data: Any) -> Any:
+    def mask_data(self, data: Any, *, by_name: bool = True) -> Any:
         """A copy of JSON data that is safe to show."""
-        mask = self.masker()
+        mask, names = self.masker(), self._fields if by_name else ()
 
         def walk(item: Any) -> Any:
             if isinstance(item, dict):
-                return {mask(k): MASK if k in self._fields and v else walk(v) for k, v in item.items()}
+                return {mask(k): MASK if k in names and v else walk(v) for k, v in item.items()}
             if isinstance(item, list):
                 return [walk(element) for element in item]
             if item is None or isinstance(item, bool):
                 return item
             text = as_text(item)
             masked = mask(text)
-            return item if masked == text else masked
+            return (
+                item
+                if masked == text and not isinstance(item, str)
+                else masked.encode(errors="replace").decode()
+            )
 
         return walk(data)
 
-    def _texts(self) -> Iterator[str]:
-        if self._parent:
-            yield from self._parent._texts()
-        for source in list(self._sources):
-            for value in source():
-                yield from _leaves(plain(value))
+    def values(self) -> list[Any]:
+        return [value for source in list(self._sources) for value in source()]
 
 
 def _under(names: set[str], data: Any) -> Iterator[Any]:

@@ -66,7 +66,7 @@ def expand_attributes(
 def expand_attribute(
     context: Context, name: str, item: Any, place: Place, around: Surroundings, ancestors: Attributes = ()
 ) -> Attribute:
-    data = {"type": item} if isinstance(item, str) else item
+    data: dict[str, Any] = {"type": item} if isinstance(item, str) else item
     parent = ancestors[-1] if ancestors else None
     bare_type = parse_type(context, data["type"], place if isinstance(item, str) else place.at("type"))
     attribute = Attribute(
@@ -110,9 +110,11 @@ def _behaviour(
         required, optional, computed = False, False, True
     configurable = required or optional
     write_only = data.get("write_only", False) or bool(parent and parent.write_only)
-    sent = data.get("sent", "always" if configurable else "never")
+    unsent = parent.sent if parent and not parent.configurable else "never"
+    sent = data.get("sent", "always" if configurable else unsent)
     returned = data.get("returned", parent.returned if parent else "always")
-    if write_only or not (around.reads or computed):
+    is_argument = around.kind != "resource" and not computed and "attributes" not in data
+    if write_only or is_argument or not (around.reads or computed):
         returned = "never"
     elif not around.reads:
         returned = "once"
@@ -122,8 +124,12 @@ def _behaviour(
     fixed = sent == "create" or not around.updates or bool(parent and parent.sent == "create")
     replaces = configurable and (fixed or data.get("force_new", implied))
     reachable = (
-        sent != "never" or (parent.name if parent else name) in around.in_updates or "" in around.in_updates
+        sent != "never"
+        or (parent.lineage[0] if parent else name) in around.in_updates
+        or "" in around.in_updates
     )
+    inherits_stable = bool(parent and parent.stable and not parent.replaces)
+    is_ephemeral_text = around.kind == "ephemeral resource" and computed and data["type"] == "string"
     unmapped = "field" not in data and "read" not in data
     return {
         "required": required,
@@ -132,12 +138,12 @@ def _behaviour(
         "sent": sent,
         "returned": returned,
         "write_only": write_only,
-        "sensitive": write_only or data.get("sensitive", False) or bool(parent and parent.sensitive),
+        "sensitive": write_only
+        or data.get("sensitive", is_ephemeral_text)
+        or bool(parent and parent.sensitive),
         "replaces": replaces,
         "updatable": not replaces and reachable and (not parent or parent.updatable or parent.replaces),
-        "stable": data.get(
-            "stable", identifies or replaces or returned != "always" or bool(parent and parent.stable)
-        ),
+        "stable": data.get("stable", identifies or replaces or returned != "always" or inherits_stable),
         "pinned": not parent and configurable and unmapped and name in around.in_paths,
         "lasting": identifies or (not parent and name in around.captured),
     }
@@ -162,7 +168,8 @@ def _field(context: Context, name: str, data: dict[str, Any], place: Place) -> t
 
 def parse_type(context: Context, text: str, place: Place) -> Type:
     """The type, with an empty object wherever `attributes` will go."""
-    rest, collections = "".join(text.split()), []
+    rest = "".join(text.split())
+    collections: list[str] = []
     while len(collections) < _MAX_COLLECTIONS and (found := re.fullmatch(r"(list|set|map)\((.*)\)", rest)):
         collections.append(found[1])
         rest = found[2]

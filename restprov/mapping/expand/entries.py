@@ -11,7 +11,8 @@ from restprov.mapping.expand.attributes import (
 )
 from restprov.mapping.expand.context import Context
 from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests
-from restprov.mapping.model import Attribute, Entry, Function, Request
+from restprov.mapping.language.expression import Expression
+from restprov.mapping.model import Attribute, Entry, Function, Request, descendants
 from restprov.mapping.place import Place
 
 _METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "invoke": "POST"}
@@ -34,7 +35,23 @@ def in_paths(requests: Iterable[Request]) -> set[str]:
 
 
 def captured(requests: Iterable[Request]) -> set[str]:
-    return {name for r in requests for name, _ in r.capture + (r.wait.capture if r.wait else ())}
+    return {name for name, _ in _captures(requests)}
+
+
+def _captures(requests: Iterable[Request]) -> list[tuple[str, Expression]]:
+    return [capture for r in requests for capture in r.capture + (r.wait.capture if r.wait else ())]
+
+
+def with_secret_fields(entry: Entry) -> Entry:
+    names: set[str] = set()
+    for attribute in descendants(entry.attributes):
+        if attribute.sensitive:
+            names.update(attribute.field[-1:], attribute.read.names[-1:] if attribute.read else ())
+    sensitive = {attribute.name for attribute in entry.attributes if attribute.sensitive}
+    for name, expression in _captures(request for group in entry.requests.values() for request in group):
+        if name in sensitive:
+            names.update(expression.names[-1:])
+    return entry._replace(secret_fields=frozenset(names))
 
 
 def check_waits(context: Context, entry: Entry) -> None:
@@ -69,7 +86,7 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         expires_in=context.expression_at(data, "expires_in", place),
     )
     check_waits(context, entry)
-    return entry
+    return with_secret_fields(entry)
 
 
 def expand_function(context: Context, data: dict[str, Any], place: Place) -> Function:

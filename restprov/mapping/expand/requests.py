@@ -12,6 +12,7 @@ from restprov.values.diagnostics import did_you_mean
 
 _SEND_FIELDS = ("create", "update", "open", "invoke")
 _ONLY_READ = ("read", "list", "poll")
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _WAIT_KEYS = ("until", "failed", "interval", "timeout", "capture")
 _AUTH_KEYS = {
     "api_key": ("header", "query", "prefix"),
@@ -46,13 +47,23 @@ def spell_out(item: Any) -> dict[str, Any]:
 def expand_requests(
     context: Context, value: Any, place: Place, operation: str, defaults: Defaults
 ) -> tuple[Request, ...]:
+    items = [(spell_out(item), at) for item, at in each(value, place)]
+    # Where all are GETs, the last is how this API writes.
+    writes_by_get = all(data.get("method", defaults.method).upper() in _SAFE_METHODS for data, _ in items)
     return tuple(
-        expand_request(context, spell_out(item), at, operation, defaults) for item, at in each(value, place)
+        expand_request(context, data, at, operation, defaults, writes=writes_by_get and at is items[-1][1])
+        for data, at in items
     )
 
 
 def expand_request(
-    context: Context, data: dict[str, Any], place: Place, operation: str, defaults: Defaults
+    context: Context,
+    data: dict[str, Any],
+    place: Place,
+    operation: str,
+    defaults: Defaults,
+    *,
+    writes: bool = False,
 ) -> Request:
     method = data.get("method", defaults.method).upper()
     if not TOKEN.fullmatch(method):
@@ -72,7 +83,7 @@ def expand_request(
         method,
         path,
         place,
-        safe=operation in _ONLY_READ or method in ("GET", "HEAD", "OPTIONS"),
+        safe=operation in _ONLY_READ or (method in _SAFE_METHODS and not writes),
         query=context.parameters(data, "query", place),
         headers=context.parameters(data, "headers", place),
         base_url=context.template_at(data, "base_url", place) or defaults.base_url,
@@ -181,6 +192,7 @@ def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
     return Auth(
         kind,
         place,
+        repr(data),
         header=header,
         query=data.get("query"),
         prefix=context.template(prefix, place.at("prefix")),

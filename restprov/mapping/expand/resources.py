@@ -4,7 +4,14 @@ from typing import Any
 
 from restprov.mapping.expand.attributes import Surroundings, expand_attributes
 from restprov.mapping.expand.context import Context, each
-from restprov.mapping.expand.entries import captured, check_waits, entry_context, entry_defaults, in_paths
+from restprov.mapping.expand.entries import (
+    captured,
+    check_waits,
+    entry_context,
+    entry_defaults,
+    in_paths,
+    with_secret_fields,
+)
 from restprov.mapping.expand.requests import Defaults, expand_requests, spell_out
 from restprov.mapping.language.template import Hole, Template, parse_template
 from restprov.mapping.model import Attribute, Entry, Request, object_type
@@ -72,7 +79,7 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
         entry = entry._replace(gone=context.condition(data["gone"], place.at("gone")))
     if context.faults is not None:
         _check(context, entry, data)
-    return entry
+    return with_secret_fields(entry)
 
 
 def _requests(context: Context, data: dict[str, Any], place: Place) -> dict[str, tuple[Request, ...]]:
@@ -166,7 +173,7 @@ def _timeouts(place: Place) -> Attribute:
     )
     return Attribute(
         "timeouts", object_type(children), place.at("timeouts"), ("timeouts",), children, optional=True,
-        field=("timeouts",), description="Overrides the mapping's deadlines.",
+        field=("timeouts",), local=True, description="Overrides the mapping's deadlines.",
     )  # fmt: skip
 
 

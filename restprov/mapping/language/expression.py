@@ -21,7 +21,7 @@ AMBIENT_SCOPE: ContextVar[Scope] = ContextVar("scope")
 
 _NAME = r'[A-Za-z_][A-Za-z0-9_]*|"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _FIELD = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*")
-_LITERAL = re.compile(r"""("(?:[^"\\]|\\.)*")|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.DOTALL)
+_LITERAL = re.compile(r"""("[\w-]+")|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.DOTALL)
 _REFERENCE = re.compile(
     r'(?<![\w."])(self|prior|current|provider|meta|fields|response)\b(?!\s*:)(?:\s*\.\s*"?([\w-]+))?'
 )
@@ -43,6 +43,7 @@ class Expression:
 
     @cached_property
     def _code(self) -> str:
+        """The text without its literals, and without quoted names that could pass for code."""
         return _LITERAL.sub(lambda found: found[1] or "''", self.text)
 
     @cached_property
@@ -55,8 +56,8 @@ class Expression:
     @property
     def names(self) -> list[str]:
         """Every name that it may look up, in order."""
-        found = re.findall(rf"({_NAME})(\s*\()?", self._code)
-        return [name.strip('"') for name, call in found if not call]
+        found = re.findall(rf"({_NAME})(\s*\()?|{_LITERAL.pattern}", self.text)
+        return [name.strip('"') for name, call, _ in found if name and not call]
 
     @cached_property
     def _search(self) -> Callable[[Any], Any]:

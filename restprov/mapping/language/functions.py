@@ -51,6 +51,7 @@ def _merge(*objects: dict[str, Any] | None) -> dict[str, Any]:
     return {name: value for item in objects for name, value in (item or {}).items()}
 
 
+_TYPE_NAMES = {**jmespath.functions.TYPES_MAP, "Decimal": "number"}
 _TEXT, _WHOLE, _ANY = ["string"], ["number"], list[str]()
 # Name: the function, the types of its parameters, and how many may be left out (None: any number more).
 _ADDED: dict[str, tuple[Callable[..., Any], list[list[str]], int | None]] = {
@@ -76,7 +77,6 @@ _ADDED: dict[str, tuple[Callable[..., Any], list[list[str]], int | None]] = {
     "avg": (_average, [["array-number"]], 0),
     "type": (lambda value: _TYPE_NAMES[type(value).__name__], [_ANY], 0),
 }
-_TYPE_NAMES = {**jmespath.functions.TYPES_MAP, "Decimal": "number"}
 
 
 def _arities() -> dict[str, tuple[int, int | None]]:
@@ -97,7 +97,7 @@ class FunctionError(ValueError):
 
 
 class Functions(jmespath.functions.Functions):
-    def call_function(self, function_name: str, resolved_args: list[Any]) -> Any:
+    def call_function(self, function_name: str, resolved_args: Any) -> Any:
         try:
             with decimal.localcontext(prec=4 * MAX_DIGITS):
                 return self._call(function_name, resolved_args)

@@ -14,7 +14,7 @@ from restprov.mapping.language.functions import ARITIES, Functions
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import parse_json
 
-Node = dict[str, Any]
+Node = Any
 _INTERPRETER = jmespath.visitor.TreeInterpreter(jmespath.visitor.Options(custom_functions=Functions()))
 _JSON_LITERAL = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 # Nodes whose later children start at what the first one gives.
@@ -68,8 +68,8 @@ def mistakes(text: str, roots: frozenset[str] | None) -> Iterator[str]:
         tokens = list(jmespath.lexer.Lexer().tokenize(text))
     words = ("true", "false", "null")
     for i, token in enumerate(tokens):
-        is_name = (
-            (i and tokens[i - 1]["type"] == "dot") or tokens[i + 1 :][:1] and tokens[i + 1]["type"] == "colon"
+        is_name = (i and tokens[i - 1]["type"] == "dot") or (
+            tokens[i + 1 :][:1] and tokens[i + 1]["type"] == "colon"
         )
         if token["type"] == "unquoted_identifier" and token["value"] in words and not is_name:
             yield f"takes the bare {token['value']} for a field's name; write `{token['value']}`, in backticks"

@@ -1,0 +1,28 @@
+"""Carries out a plan."""
+
+from restprov.lifecycle.create import create
+from restprov.lifecycle.delete import delete
+from restprov.lifecycle.plan import forgetting
+from restprov.lifecycle.private import Stored
+from restprov.lifecycle.update import update
+from restprov.mapping.mapper.walk import Object
+from restprov.rest.call import Call
+from restprov.values.diagnostics import as_problem
+
+
+def apply(call: Call, config: Object | None, prior: Stored, planned: Object | None) -> Stored:
+    """Never raises: errors go to the call's report, beside the state that is right despite them."""
+    call.mapper.hide(call.report.secrets, config, prior.state, planned)
+    try:
+        if planned is not None and config is not None:
+            if prior.state is None:
+                return create(call, planned, config)
+            return update(call, prior.state, planned, config, prior.private)
+        if "delete" not in call.entry.requests:
+            call.report.problems.append(forgetting(call.entry))
+        elif prior.state is not None:
+            delete(call, prior.state)
+        return Stored(None)
+    except Exception as error:
+        call.report.problems.append(as_problem(error))
+        return prior

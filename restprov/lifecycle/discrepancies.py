@@ -1,0 +1,59 @@
+"""Words for a value that a write didn't get, and the key that would declare it."""
+
+from restprov.lifecycle.reconcile import Discrepancy
+from restprov.mapping.mapper.compare import satisfies
+from restprov.mapping.mapper.walk import holds
+from restprov.mapping.model import Attribute
+from restprov.values.diagnostics import Problem
+from restprov.values.equality import meaning
+from restprov.values.jsontext import dump_json
+from restprov.values.paths import path_text
+from restprov.values.secrets import MASK, Secrets
+from restprov.values.types import Value
+
+_COMPARISONS = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
+_LONGEST_VALUE = 300
+
+
+def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str | None:
+    """The `compare` under which the two count as one, if there is one."""
+    candidates = _COMPARISONS[-2:] if attribute.children else _COMPARISONS
+    trials = (attribute._replace(compare=name, compare_by=None) for name in candidates)
+    return next((trial.compare for trial in trials if satisfies(trial, wanted, found)), None)
+
+
+def warning(discrepancy: Discrepancy, secrets: Secrets) -> Problem:
+    attribute, path, wanted, found, accepted = discrepancy
+
+    def shown(value: Value) -> str:
+        if value is not None and holds(attribute, lambda inner: inner.sensitive):
+            return MASK
+        text = dump_json(secrets.mask_data(meaning(attribute.type, value)))
+        return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
+
+    name = path_text(path)
+    outlook = "The next plan will show the difference."
+    if wanted is None:
+        summary, facts = (
+            f"The API didn't clear {name}",
+            f"{name} was removed, and the API still has {shown(found)}.",
+        )
+        remedy = 'give it "clear" with the value that empties it, or "default" if the API always has a value'
+    elif not attribute.configurable:
+        summary, facts = f"The API changed {name}", f"{name} was {shown(wanted)}, and now is {shown(found)}."
+        remedy, outlook = 'say "stable: false"', "The next refresh will store it."
+    else:
+        summary = f"The API didn't keep {name} as it was sent"
+        facts = f"{name} was set to {shown(wanted)}, and the API has {shown(found)}."
+        comparison = fitting_comparison(attribute, wanted, found)
+        if found is None:
+            remedy = 'say "returned: never", or where it is with "field" or "read"'
+        elif comparison:
+            remedy = f'say "compare: {comparison}"'
+        else:
+            remedy = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
+    if accepted:
+        outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
+    return Problem(
+        summary, f"{facts} {outlook}\nIf the API works so, {remedy} at {attribute.place}.", path, warning=True
+    )

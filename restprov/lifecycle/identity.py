@@ -1,0 +1,75 @@
+"""Import IDs, and the state that an import starts from."""
+
+import re
+
+from restprov.lifecycle.private import Memory, Stored
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import Object, blank
+from restprov.values.convert import Mismatch, converter
+from restprov.values.diagnostics import Problem
+from restprov.values.hcl import quoted
+from restprov.values.jsontext import as_text
+from restprov.values.secrets import MASK
+from restprov.values.types import UNKNOWN
+
+
+def identity_of(mapper: Mapper, values: Object) -> Object:
+    return {name: values[name] for name in mapper.entry.identity}
+
+
+def is_named(mapper: Mapper, values: Object) -> bool:
+    return all(values[name] not in (None, UNKNOWN, "") for name in mapper.entry.identity)
+
+
+def import_id(mapper: Mapper, values: Object) -> str:
+    """With `<name>` for each part that isn't known."""
+    parts = []
+    for attribute in mapper.identity:
+        value = values[attribute.name]
+        text = f"<{attribute.name}>" if value in (None, UNKNOWN, "") else as_text(value)
+        parts.append(
+            text if attribute is mapper.identity[-1] else text.replace("%", "%25").replace("/", "%2F")
+        )
+    return "/".join(parts) or mapper.entry.name
+
+
+def import_block(mapper: Mapper, values: Object) -> str:
+    shown = values | {attribute.name: MASK for attribute in mapper.identity if attribute.sensitive}
+    # Terraform rewraps a diagnostic's lines unless they are indented.
+    return f"  import {{\n    to = {mapper.entry.type_name}.NAME\n    id = {quoted(import_id(mapper, shown))}\n  }}"
+
+
+def parse_import_id(mapper: Mapper, text: str) -> Object:
+    identity = mapper.identity
+    parts = text.split("/", len(identity) - 1) if identity else []
+    pattern = "/".join(f"<{attribute.name}>" for attribute in identity)
+    advice = f'The import ID of a {mapper.entry.type_name} is "{pattern}"'
+    if len(parts) != len(identity) or not all(parts):
+        escapes = ", with %2F for a slash and %25 for a percent sign in any part but the last" * (
+            len(identity) > 1
+        )
+        raise Problem("Invalid import ID", f"{advice}{escapes}.")
+    parts[:-1] = [
+        re.sub("%2[Ff]|%25", lambda code: "%" if code[0] == "%25" else "/", part) for part in parts[:-1]
+    ]
+    values = {}
+    for attribute, part in zip(identity, parts, strict=True):
+        try:
+            values[attribute.name] = converter(attribute.type)(part)
+        except Mismatch:
+            raise Problem(
+                "Invalid import ID", f"{advice}, where {attribute.name} has the type {attribute.type}."
+            ) from None
+    return values
+
+
+def start_import(mapper: Mapper, identity: Object) -> Stored:
+    """The refresh that follows fills in the rest."""
+    entry = mapper.entry
+    if not entry.readable:
+        raise Problem(
+            f"A {entry.type_name} can't be imported", f'Its mapping ({entry.place}) says "read: false".'
+        )
+    memory = Memory(mapper)
+    memory.imported = memory.unread = True
+    return Stored(blank(mapper.attributes) | identity, memory.dump())

@@ -1,0 +1,62 @@
+"""Data sources and lists: reads with no state to keep."""
+
+from collections.abc import Iterator
+
+from restprov.lifecycle.plan import plan_new
+from restprov.lifecycle.reconcile import first_sights
+from restprov.mapping.mapper.walk import Object, blank, fill_unknowns
+from restprov.rest.call import Call
+from restprov.rest.lookup import find, listed
+from restprov.rest.pages import Pager
+from restprov.rest.reply import Gone
+from restprov.values.diagnostics import Problem
+
+
+def read_data_source(call: Call, config: Object) -> Object:
+    attributes = call.entry.attributes
+    call.mapper.hide(call.report.secrets, config)
+    planned = plan_new(attributes, config)
+    arguments = fill_unknowns(attributes, planned, None)
+    if call.entry.item:
+        return arguments | {"items": list(_items(call, arguments))}
+    try:
+        return fill_unknowns(attributes, planned, find(call, arguments).values(call))
+    except Gone as gone:
+        raise Problem(f"No such {call.entry.type_name} was found", gone.detail) from None
+
+
+def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]:
+    """Each object as an import would store it. `whole` reads those that a thin list shows only in part."""
+    call.mapper.hide(call.report.secrets, config)
+    resource = Call(call.session, call.mapper.item, call.report)
+    entry = resource.entry
+    is_complete = entry.found_in_list or entry.requests["list"][0].complete
+    for item in _items(call, config):
+        if whole and not is_complete:
+            try:
+                read = find(resource, item).values(resource)
+            except Gone:
+                continue  # It was deleted since the page was fetched.
+            item = read | {
+                a.name: item[a.name]
+                for a in entry.attributes
+                if (a.pinned or a.lasting) and item[a.name] is not None
+            }
+        yield first_sights(entry.attributes, item)
+
+
+def _items(call: Call, arguments: Object) -> Iterator[Object]:
+    request, item_attributes = call.entry.requests["list"][0], call.mapper.item.attributes
+    scope = call.scope(arguments)
+    parents = {name: arguments[name] for name in request.path.attributes if name in blank(item_attributes)}
+    pager = Pager(request, scope)
+    for data in pager.items(call):
+        assert pager.last is not None
+        if not isinstance(data, dict) and not any(attribute.read for attribute in item_attributes):
+            raise pager.last.lacks("an array of objects (for names alone, try `keys[].{name: @}`)", request)
+        values = listed(scope, data, pager.last).values(call)
+        yield values | {
+            name: value
+            for name, value in parents.items()
+            if values[name] is None or call.entry.attribute(name).pinned
+        }

@@ -1,0 +1,100 @@
+"""Changes an object. After a failure, the state is what the API has, never what was planned."""
+
+from restprov.lifecycle.create import occupant
+from restprov.lifecycle.differences import differences, real_differences
+from restprov.lifecycle.draft import Draft
+from restprov.lifecycle.identity import identity_of, import_block, import_id, is_named
+from restprov.lifecycle.private import Memory, Stored
+from restprov.lifecycle.reconcile import refreshed
+from restprov.lifecycle.settle import settle, writing
+from restprov.mapping.mapper.walk import Object
+from restprov.rest.call import Call
+from restprov.rest.lookup import Elsewhere, find
+from restprov.rest.reply import Failure, Gone
+from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.types import has_unknown
+
+_RECOVERY_SECONDS = 30
+
+
+def update(call: Call, prior: Object, planned: Object, config: Object, private: bytes) -> Stored:
+    """Reports an error rather than raising it, if there is new state to save with it."""
+    memory = Memory.load(call.mapper, private)
+    draft = Draft(call, planned, prior, config)
+    values = draft.values
+    if not real_differences(draft.attributes, prior, values, memory):
+        for difference in differences(draft.attributes, prior, values):
+            if difference.replaces and difference.after is not None:
+                memory.note_echo(difference.attribute, difference.after, difference.before)
+        return Stored(values, memory.dump())
+    with writing(call, "update", values):
+        _check_new_name(call, prior, values)
+        try:
+            for request in call.entry.requests.get("update", ()):
+                draft.run(request, "update")
+            draft.renamed = True
+            return settle(
+                draft,
+                memory,
+                is_new=identity_of(call.mapper, draft.values) != identity_of(call.mapper, prior),
+            )
+        except Exception as error:
+            problem = as_problem(error)
+            if not draft.written and not (isinstance(problem, Failure) and problem.uncertain):
+                raise problem from None
+            call.report.problems.append(problem)
+            return _recover(draft, prior, memory, problem)
+
+
+def _check_new_name(call: Call, prior: Object, values: Object) -> None:
+    mapper = call.mapper
+    # Where names ignore case, the object would be found in its own way.
+    if not call.entry.readable or import_id(mapper, prior).lower() == import_id(mapper, values).lower():
+        return
+    if taken := occupant(call, values):
+        detail = (
+            f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
+            f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
+        )
+        raise Problem(f"A {call.entry.type_name} with the new name exists already", detail)
+
+
+def _recover(draft: Draft, prior: Object, memory: Memory, problem: Problem) -> Stored:
+    """What is read under the new identity, then under the old."""
+    call, mapper = draft.call, draft.call.mapper
+    call.limit("read", _RECOVERY_SECONDS)
+    computed = {
+        a.name: draft.learned[a.name]
+        for a in draft.attributes
+        if not a.configurable and has_unknown(draft.planned[a.name])
+    }
+    old, new = (
+        prior | computed | identity_of(mapper, prior),
+        prior | computed | identity_of(mapper, draft.values),
+    )
+    # Where an update gives a new ID although the mapping didn't say so, only its reply knows.
+    told = old | {a.name: draft.told[a.name] for a in mapper.identity if not a.configurable}
+    candidates = [new] if new == old else [new, old]
+    for candidate in [*candidates, told] if told not in candidates and is_named(mapper, told) else candidates:
+        try:
+            if call.entry.readable:
+                found = find(call, candidate, fresh=True).values(call)
+                if candidate is told:
+                    problem.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
+                return Stored(refreshed(draft.attributes, candidate, found, memory), memory.dump())
+        except (Gone, Elsewhere):
+            continue
+        except Problem:
+            break
+    if (
+        draft.renamed
+        and draft.written
+        and (new != old or not has_unknown(identity_of(mapper, draft.planned)))
+    ):
+        return Stored(new, memory.dump())
+    if call.entry.readable and identity_of(mapper, draft.planned) != identity_of(mapper, prior):
+        problem.add(
+            "The object may exist under its new identity. If it does, remove this one from the state "
+            f"and import it:\n\n{import_block(mapper, draft.planned)}"
+        )
+    return Stored(old, memory.dump())

@@ -1,0 +1,52 @@
+"""Fills a path's template so that each value stays one value."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from restprov.mapping.language.expression import Scope
+from restprov.mapping.language.template import Hole, Template
+from restprov.values.diagnostics import Problem
+from restprov.values.jsontext import as_text
+
+_URL_PUNCTUATION = "/%:@!$&'()*+,;=?[]"
+ABSOLUTE_URL = re.compile(r"https?://", re.IGNORECASE)
+
+
+def render_path(template: Template, scope: Scope) -> str:
+    path, in_query = "", False
+    for part in template.parts:
+        if isinstance(part, str):
+            path += quote(part, safe=_URL_PUNCTUATION)
+            in_query = in_query or "?" in part
+        else:
+            path += _fill(template, part, part.expression.evaluate(scope), in_query)
+    return path
+
+
+def check_path(template: Template, values: dict[str, Any]) -> None:
+    """Raises now for a hole that these attributes' values would spoil later."""
+    for hole in template.holes:
+        references = hole.expression.references
+        if references and all(root == "self" and name in values for root, name in references):
+            _fill(template, hole, hole.expression.evaluate({"self": values}), "?" in template.text)
+
+
+def _fill(template: Template, hole: Hole, value: Any, in_query: bool) -> str:
+    text = "" if value is None or isinstance(value, dict | list) else as_text(value)
+    segments = text.split("/") if hole.keeps_slashes else [text]
+    if text and (in_query or not any(segment in ("", ".", "..") for segment in segments)):
+        return "/".join(quote(segment, safe="", errors="replace") for segment in segments)
+    found = (
+        "has no value"
+        if value is None
+        else "isn't text or a number"
+        if isinstance(value, dict | list)
+        else None
+    )
+    detail = (
+        f'In the path "{template.text}" ({template.place}), `{hole.expression.text}` '
+        f"{found or 'makes a segment that is empty, a dot or two dots'}, "
+        "which would send the request to another object. Give it another value."
+    )
+    raise Problem("A value can't be part of a path", detail, (hole.attribute,) if hole.attribute else ())

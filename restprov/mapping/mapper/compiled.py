@@ -1,0 +1,75 @@
+"""An entry with all that is compiled for it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from restprov.mapping.mapper.reading import Reader
+from restprov.mapping.mapper.walk import Object, every_value, holds
+from restprov.mapping.model import Attributes, Entry, object_type
+from restprov.values.codec import Codec
+from restprov.values.diagnostics import Problem
+from restprov.values.equality import meaning
+from restprov.values.secrets import Secrets
+from restprov.values.types import Value, has_unknown
+
+
+class Mapper:
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.attributes = entry.attributes
+        self.codec = Codec(object_type(entry.attributes))
+        self.identity = tuple(map(entry.attribute, entry.identity))
+        self.public_identity = entry.public_identity
+        lookups = entry.requests.get("read", ()) + entry.requests.get("list", ())
+        self.reads_with_fields = any(request.mentions("fields") for request in lookups)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.attributes, first=False)
+
+    @cached_property
+    def first_reader(self) -> Reader:
+        """For the replies that make the object, which alone hold what is `returned: once`."""
+        return Reader(self.attributes, first=True)
+
+    @cached_property
+    def item(self) -> "Mapper":
+        """What reads the items of the entry's list."""
+        return Mapper(self.entry.item) if self.entry.item else self
+
+    @cached_property
+    def write_only(self) -> Attributes:
+        return tuple(attribute for attribute in self.attributes if holds(attribute, lambda a: a.write_only))
+
+    @cached_property
+    def _sensitive(self) -> Attributes:
+        return tuple(attribute for attribute in self.attributes if holds(attribute, lambda a: a.sensitive))
+
+    def hide(self, secrets: Secrets, *objects: Object | None) -> None:
+        """Keeps the sensitive values of these objects out of all that is shown."""
+        secrets.add_fields(self.entry.secret_fields)
+        if self._sensitive:
+            secrets.add_source(
+                lambda: (s for values in objects if values for s in secrets_in(self._sensitive, values))
+            )
+
+    def hide_reply(self, secrets: Secrets, data: Any) -> None:
+        """The same for an object of the API's, or a list of them."""
+        item = self.item
+        if item._sensitive:
+            objects = data if isinstance(data, list) else [data]
+            secrets.add_source(lambda: (secret for one in objects for secret in item._secrets_of(one)))
+
+    def _secrets_of(self, data: Any) -> Iterator[Value]:
+        return secrets_in(self._sensitive, self.first_reader.read(data, {}))
+
+
+def secrets_in(attributes: Attributes, values: Object) -> Iterator[Value]:
+    for attribute, value, _ in every_value(attributes, values):
+        if attribute.sensitive:
+            yield value
+            if attribute.encode and not has_unknown(value):
+                with suppress(Problem, LookupError):
+                    yield attribute.encode.apply(meaning(attribute.type, value))

@@ -1,0 +1,115 @@
+"""From the API's object to attribute values."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from restprov.mapping.language.expression import Expression
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute, Attributes, attribute_at
+from restprov.values.convert import Converter, Mismatch, as_object, collection, converter
+from restprov.values.diagnostics import Problem
+from restprov.values.documents import Field, dig, without
+from restprov.values.jsontext import shape_of
+from restprov.values.paths import path_text
+from restprov.values.types import Type, Value
+
+
+class Reader:
+    """Compiled once for an entry. Values that are `returned: once` are read only if `first` is set."""
+
+    def __init__(self, attributes: Attributes, *, first: bool) -> None:
+        self._attributes = attributes
+        self._converters = {attribute.name: _converter(attribute, first) for attribute in attributes}
+        self._readers = _readers(attributes, first, self._converters)
+        self._blank = dict.fromkeys(self._converters)
+
+    def read(self, data: Any, faults: dict[str, Problem] | None = None) -> Object:
+        """Given `faults`, an attribute that doesn't fit is null and its problem goes there."""
+        values = self._blank.copy()
+        for name in self._readers:
+            try:
+                values[name] = self.read_one(name, data)
+            except Problem as problem:
+                if faults is None:
+                    raise
+                faults[name] = problem
+        return values
+
+    def read_one(self, name: str, data: Any) -> Value:
+        try:
+            return self._readers[name](data) if name in self._readers else None
+        except Mismatch as mismatch:
+            # A parent named in the path is often a whole object in the reply.
+            if attribute_at(self._attributes, (name,)).pinned:
+                return None
+            raise self._misfit(mismatch.under(name), data, None) from None
+
+    def captured(self, name: str, data: Any, expression: Expression) -> Value:
+        try:
+            return self._converters[name](data)
+        except Mismatch as mismatch:
+            raise self._misfit(mismatch.under(name), data, expression) from None
+
+    def _misfit(self, mismatch: Mismatch, data: Any, capture: Expression | None) -> Problem:
+        attribute = attribute_at(self._attributes, mismatch.path)
+        source = (
+            capture or attribute.read or f"the field `{'.'.join(attribute.field) or '@'}` ({attribute.place})"
+        )
+        detail = (
+            f"{path_text(mismatch.path)} has the type {attribute.type} and is read from {source}: {mismatch}.\n"
+            f"The reply has the shape {shape_of(data)}.\n"
+            'Change the attribute\'s "type", or pick the value out with "field" or "read".'
+        )
+        return Problem("The API's reply doesn't fit the mapping", detail, mismatch.path[:1])
+
+
+def named_fields(attributes: Attributes) -> Iterator[Field]:
+    """The fields that `'@'` doesn't hold."""
+    for attribute in attributes:
+        if attribute.field:
+            yield attribute.field
+        elif attribute.type.kind == "object":
+            yield from named_fields(attribute.children)
+        if attribute.read and attribute.field:
+            yield attribute.read.field or tuple(attribute.read.names[:1]) or attribute.field
+
+
+def _readers(attributes: Attributes, first: bool, converters: dict[str, Converter]) -> dict[str, Converter]:
+    wanted = ("always", "once") if first else ("always",)
+    return {a.name: _reader(a, attributes, converters[a.name]) for a in attributes if a.returned in wanted}
+
+
+def _reader(attribute: Attribute, siblings: Attributes, convert: Converter) -> Converter:
+    field, expression = attribute.field, attribute.read
+    if expression:
+        return lambda data: convert(expression.apply(data))
+    if field:
+        return lambda data: convert(dig(data, field))
+    named = list(named_fields(tuple(sibling for sibling in siblings if sibling is not attribute)))
+    return lambda data: convert(without(data, named) if isinstance(data, dict) else None)
+
+
+def _converter(attribute: Attribute, first: bool) -> Converter:
+    if not attribute.children:
+        return converter(attribute.type)
+    converters = {child.name: _converter(child, first) for child in attribute.children}
+    readers, empty = _readers(attribute.children, first, converters), dict.fromkeys(converters)
+    # With `read: '@'`, a child can stand for an element that is a bare value.
+    takes_any = any(child.read for child in attribute.children)
+
+    def read_object(data: Any) -> Value:
+        if data is None:
+            return None
+        source, values = data if takes_any else as_object(data), empty.copy()
+        for name, read in readers.items():
+            try:
+                values[name] = read(source)
+            except Mismatch as mismatch:
+                raise mismatch.under(name) from None
+        return values
+
+    return _around(attribute.type, read_object)
+
+
+def _around(type_: Type, innermost: Callable[[Any], Value]) -> Converter:
+    return collection(type_.kind, _around(type_.inner, innermost)) if type_.inner else innermost

@@ -1,0 +1,92 @@
+"""Walks values beside their attributes."""
+
+from collections.abc import Callable, Iterator
+
+from restprov.mapping.mapper.pairing import pair
+from restprov.mapping.model import Attribute, Attributes
+from restprov.values.paths import Key, Member, Path
+from restprov.values.types import UNKNOWN, Type, Value, has_unknown
+
+Object = dict[str, Value]
+Combine = Callable[[Object, Object | None], Value]
+
+
+def blank(attributes: Attributes) -> Object:
+    return dict.fromkeys(attribute.name for attribute in attributes)
+
+
+def located_objects(type_: Type, value: Value, path: Path) -> Iterator[tuple[Path, Object]]:
+    if value is None or value is UNKNOWN:
+        return
+    if type_.inner is None:
+        yield path, value
+    elif type_.kind == "map":
+        for name, item in value.items():
+            yield from located_objects(type_.inner, item, (*path, Key(name)))
+    else:
+        for index, item in enumerate(value):
+            yield from located_objects(type_.inner, item, (*path, Member() if type_.kind == "set" else index))
+
+
+def every_value(
+    attributes: Attributes, values: Object, path: Path = ()
+) -> Iterator[tuple[Attribute, Value, Path]]:
+    """Each attribute at any depth that isn't null, parents first."""
+    for attribute in attributes:
+        if (value := values[attribute.name]) is not None:
+            here = (*path, attribute.name)
+            yield attribute, value, here
+            for at, item in located_objects(attribute.type, value, here) if attribute.children else ():
+                yield from every_value(attribute.children, item, at)
+
+
+def map_objects(
+    attribute: Attribute,
+    value: Value,
+    other: Value,
+    combine: Combine,
+    *,
+    by_position: bool = False,
+    type_: Type | None = None,
+) -> Value:
+    """`value` with each object replaced by `combine` of it and its counterpart in `other`, if it has one."""
+    type_ = type_ or attribute.type
+    if value is None or value is UNKNOWN:
+        return value
+    other = None if other is UNKNOWN else other
+    if type_.inner is None:
+        return combine(value, other)
+
+    def inside(item: Value, counterpart: Value) -> Value:
+        return map_objects(attribute, item, counterpart, combine, by_position=by_position, type_=type_.inner)
+
+    if type_.kind == "map":
+        return {name: inside(item, (other or {}).get(name)) for name, item in value.items()}
+    if not other:
+        return [inside(item, None) for item in value]
+    if by_position and type_.kind == "list":
+        return [
+            inside(item, other[index] if index < len(other) else None) for index, item in enumerate(value)
+        ]
+    partners = pair(attribute, type_.inner, value, other, reply=True, loosely=len(value) == len(other))
+    return [inside(item, None if j is None else other[j]) for item, j in zip(value, partners, strict=True)]
+
+
+def fill_unknowns(attributes: Attributes, planned: Object, source: Object | None) -> Object:
+    """`planned`, with what `source` has in place of each unknown."""
+    return {a.name: fill_unknown(a, planned[a.name], source[a.name] if source else None) for a in attributes}
+
+
+def fill_unknown(attribute: Attribute, planned: Value, source: Value) -> Value:
+    if planned is UNKNOWN:
+        return source
+    if not attribute.children or not has_unknown(planned):
+        return planned
+    return map_objects(
+        attribute, planned, source, lambda one, other: fill_unknowns(attribute.children, one, other)
+    )
+
+
+def holds(attribute: Attribute, test: Callable[[Attribute], object]) -> bool:
+    """Whether the attribute or one below it passes `test`."""
+    return bool(test(attribute)) or any(holds(child, test) for child in attribute.children)

@@ -1,0 +1,92 @@
+"""Keeps a checked mapping and its encoded schemas between starts, by content."""
+
+import hashlib
+import os
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgpack
+
+import restprov
+from restprov.mapping.catalog import Mapping, Snapshot
+
+_MOST_ENTRIES = 200
+
+
+class Loaded(NamedTuple):
+    mapping: Mapping
+    # The finished responses that describe it, by RPC.
+    answers: dict[str, bytes]
+
+
+def load(path: str) -> Loaded:
+    """Raises a Problem that lists the mapping's faults."""
+    key = hashlib.sha256(os.fsencode(f"{os.path.abspath(path)}\0{path}\0{_code_version()}")).hexdigest()
+    entry = os.path.join(_folder(), key[:32])
+    with suppress(OSError, ValueError, TypeError):
+        return _read(entry)
+
+    from pathlib import Path
+
+    from restprov.mapping.loader import load_mapping
+    from restprov.plugin.service.schemas import describe
+
+    checked = load_mapping(Path(path))
+    answers = describe(checked)
+    with suppress(OSError, ValueError):
+        _write(entry, msgpack.packb([checked.snapshot, answers]))
+    return Loaded(Mapping(checked.snapshot), answers)
+
+
+def _read(entry: str) -> Loaded:
+    with open(entry, "rb") as file:
+        # The cache says where credentials are sent, so nobody else may have written it.
+        if hasattr(os, "geteuid") and os.fstat(file.fileno()).st_uid != os.geteuid():
+            raise ValueError("someone else's")
+        checksum, payload = file.read(32), file.read()
+    if hashlib.sha256(payload).digest() != checksum:
+        raise ValueError("damaged")
+    stored, answers = msgpack.unpackb(payload)
+    snapshot = Snapshot(*stored)
+    for name, digest in snapshot.files.items():
+        with open(name, "rb") as source:
+            if hashlib.file_digest(source, "sha256").digest() != digest:
+                raise ValueError("edited")
+    return Loaded(Mapping(snapshot), answers)
+
+
+def _write(entry: str, payload: bytes) -> None:
+    import tempfile
+
+    folder = os.path.dirname(entry)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=folder)
+    with open(descriptor, "wb") as file:
+        file.write(hashlib.sha256(payload).digest() + payload)
+    os.replace(temporary, entry)  # Whole or not at all, whoever else is writing.
+    for old in sorted(os.scandir(folder), key=lambda found: found.stat().st_mtime)[:-_MOST_ENTRIES]:
+        os.remove(old)
+
+
+def _folder() -> str:
+    # platformdirs would cost each start 12 ms.
+    usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA", "~")}.get(
+        sys.platform, "~/.cache"
+    )
+    base = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual)
+    return os.path.join(base if os.path.isabs(base) else os.devnull, "restprov", "mappings")
+
+
+def _code_version() -> str:
+    """The version, and when the code was last changed: a clone's code changes under one version."""
+    package = os.path.dirname(restprov.__file__)
+    folders = ("mapping", "mapping/expand", "mapping/language", "plugin/service", "values")
+    stamps = [os.stat(sys.executable).st_mtime_ns]
+    for folder in (os.path.join(package, folder) for folder in folders):
+        stamps += (
+            [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]
+            if os.path.isdir(folder)
+            else []
+        )
+    return f"{restprov.__version__} {max(stamps)}"

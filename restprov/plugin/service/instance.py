@@ -1,0 +1,104 @@
+"""One provider instance: its mapping, its configuration and what it has open."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from restprov.mapping.catalog import Mapping
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Entry
+from restprov.plugin.service.cache import Loaded, load
+from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.values.types import has_unknown
+
+if TYPE_CHECKING:
+    from restprov.lifecycle.ephemeral import Leases
+    from restprov.lifecycle.upgrade import Upgrader
+    from restprov.rest.session import Session
+
+_ENTRIES: dict[str, Callable[[Mapping, str], Entry | None]] = {
+    "resource": lambda mapping, name: mapping.resources.get(name),
+    "data source": Mapping.data_source,
+    "ephemeral resource": lambda mapping, name: mapping.ephemeral_resources.get(name),
+    "list": Mapping.list_block,
+    "action": lambda mapping, name: mapping.actions.get(name),
+}
+
+
+class Instance:
+    def __init__(self, path: str, config: Object | None) -> None:
+        self.config = config
+        self.stopping = threading.Event()
+        self.upgraders: dict[tuple[str, bool], Upgrader] = {}
+        self.leases: Leases | None = None
+        self.guard = threading.RLock()
+        self._path = path
+        self._loaded: Loaded | Problem | None = None
+        self._mappers: dict[tuple[str, str], Mapper] = {}
+        self._session: Session | None = None
+
+    @property
+    def loaded(self) -> Loaded:
+        if self._loaded is None:
+            with self.guard:
+                try:
+                    self._loaded = self._loaded or load(self._path)
+                except Problem as faults:
+                    self._loaded = faults
+        if isinstance(self._loaded, Problem):
+            # Indented, so that Terraform doesn't rewrap the lines.
+            lines = "".join(f"\n  {line}" for line in str(self._loaded).splitlines())
+            raise Problem(
+                "The provider's mapping can't be loaded", f"As `restprov check` lists them:\n{lines}"
+            )
+        return self._loaded
+
+    @cached_property
+    def mapping(self) -> Mapping:
+        return self.loaded.mapping
+
+    def mapper(self, kind: str, type_name: str) -> Mapper:
+        if (kind, type_name) not in self._mappers:
+            with self.guard:
+                entry = _ENTRIES[kind](self.mapping, type_name)
+                if entry is None:
+                    advice = did_you_mean(type_name, self.mapping.resources)
+                    raise Problem(
+                        f"Unknown {kind} type", f'The mapping has no {kind} "{type_name}"; {advice}'
+                    )
+                self._mappers.setdefault((kind, type_name), Mapper(entry))
+        return self._mappers[kind, type_name]
+
+    def configure(self, config: Object) -> None:
+        with self.guard:
+            self.close_session()
+            self.config, self._session = config, None
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the provider block depends on something that only apply will tell."""
+        return self._session is None and has_unknown(self.config)
+
+    @property
+    def session(self) -> "Session":
+        if self._session is None:
+            from restprov.rest.session import Session
+            from restprov.rest.settings import read_settings
+
+            if self.config is None:
+                raise Problem("The provider isn't configured", "ConfigureProvider has to come first.")
+            if self.is_unknown:
+                names = ", ".join(name for name, value in self.config.items() if has_unknown(value))
+                detail = f"It has no value yet for {names}. Apply what that depends on first, with -target."
+                raise Problem("The provider's configuration isn't known yet", detail)
+            with self.guard:
+                self._session = self._session or Session(
+                    read_settings(self.mapping.provider, self.config), self.stopping
+                )
+        return self._session
+
+    def close_session(self) -> None:
+        if self._session:
+            self._session.close()

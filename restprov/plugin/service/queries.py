@@ -1,0 +1,60 @@
+"""The RPCs of data sources and lists."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from restprov.lifecycle.identity import import_id, is_named
+from restprov.lifecycle.plan import plan_new
+from restprov.lifecycle.validate import validate
+from restprov.plugin.service.rpc import Rpc
+from restprov.plugin.stubs import tfplugin6_pb2 as pb
+from restprov.values.diagnostics import Problem
+
+
+def validate_data_resource_config(rpc: Rpc, response: pb.ValidateDataResourceConfig.Response) -> None:
+    mapper = rpc.instance.mapper("data source", rpc.request.type_name)
+    rpc.report.problems += validate(mapper.attributes, rpc.config(mapper))
+
+
+def read_data_source(rpc: Rpc, response: pb.ReadDataSource.Response) -> None:
+    from restprov.lifecycle import queries
+
+    mapper = rpc.instance.mapper("data source", rpc.request.type_name)
+    config = rpc.config(mapper)
+    deferred = rpc.defers(response)
+    state = (
+        plan_new(mapper.attributes, config)
+        if deferred
+        else queries.read_data_source(rpc.call(mapper), config)
+    )
+    rpc.encode(response.state, "state", mapper.attributes, state)
+
+
+def validate_list_resource_config(rpc: Rpc, response: pb.ValidateListResourceConfig.Response) -> None:
+    mapper = rpc.instance.mapper("list", rpc.request.type_name)
+    rpc.report.problems += validate(mapper.attributes, rpc.config(mapper))
+
+
+def list_resource(rpc: Rpc) -> Iterator[pb.ListResource.Event]:
+    from restprov.lifecycle.queries import list_objects
+
+    mapper, whole = rpc.instance.mapper("list", rpc.request.type_name), rpc.request.include_resource_object
+    resource = mapper.item
+    for state in islice(
+        list_objects(rpc.call(mapper), rpc.config(mapper), whole=whole), rpc.request.limit or None
+    ):
+        if not is_named(resource, state):
+            detail = f'Each needs {", ".join(resource.entry.identity)}. Check "select" at {mapper.entry.place.at("list")}.'
+            raise Problem("An item of the list has no identity", detail)
+        name = next(
+            (state[a.name] for a in resource.attributes if a.name in ("name", "title") and not a.sensitive),
+            None,
+        )
+        event = pb.ListResource.Event(
+            display_name=name if name and isinstance(name, str) else import_id(resource, state)
+        )
+        rpc.encode_identity(event.identity, resource, state)
+        if whole:
+            rpc.encode(event.resource_object, "resource_object", resource.attributes, state)
+        event.diagnostic.extend(rpc.diagnostics())
+        yield event

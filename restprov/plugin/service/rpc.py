@@ -1,0 +1,116 @@
+"""One RPC in progress: decodes its values, encodes its results, and masks what it says."""
+
+from typing import TYPE_CHECKING, Any
+
+from restprov.mapping.mapper.compiled import Mapper, secrets_in
+from restprov.mapping.mapper.walk import Object, blank
+from restprov.mapping.model import Attributes, object_type
+from restprov.plugin.service.instance import Instance
+from restprov.plugin.stubs import tfplugin6_pb2 as pb
+from restprov.rest.report import Report
+from restprov.values.codec import Codec, to_msgpack
+from restprov.values.diagnostics import Problem
+from restprov.values.paths import Key, Member, Path
+from restprov.values.types import Value
+
+if TYPE_CHECKING:
+    from restprov.rest.call import Call
+
+
+class Rpc:
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.request: Any = None
+        self.report = Report()
+        # Each value that went in or out, by its field's name, for the trace. Without attributes it isn't shown.
+        self.received: list[tuple[str, Attributes | None, Value]] = []
+        self.sent: list[tuple[str, Attributes | None, Value]] = []
+
+    def decode(self, field: str, codec: Codec, attributes: Attributes | None, message: Any = None) -> Value:
+        message = getattr(self.request, field) if message is None else message
+        try:
+            if message.msgpack:
+                value = codec.from_msgpack(message.msgpack)
+            else:
+                value = codec.from_json(message.json) if message.json else None
+        except ValueError as error:
+            raise Problem(f"The request's {field} can't be decoded", f"{error}.") from None
+        self.received.append((field, attributes, value))
+        return value
+
+    def object(self, field: str, mapper: Mapper) -> Object | None:
+        values: Object | None = self.decode(field, mapper.codec, mapper.attributes)
+        mapper.hide(self.report.secrets, values)
+        return values
+
+    def config(self, mapper: Mapper) -> Object:
+        return self.object("config", mapper) or blank(mapper.attributes)
+
+    def block(self, field: str, attributes: Attributes, message: Any = None) -> Object:
+        """A value that no mapper describes: the provider's block, its meta, or an identity."""
+        values: Object = self.decode(field, Codec(object_type(attributes)), attributes, message) or blank(
+            attributes
+        )
+        self.report.secrets.add_source(lambda: secrets_in(attributes, values))
+        return values
+
+    def encode(
+        self, target: pb.DynamicValue, field: str, attributes: Attributes | None, value: Value
+    ) -> None:
+        target.msgpack = to_msgpack(value)
+        self.sent.append((field, attributes, value))
+
+    def encode_identity(self, target: pb.ResourceIdentityData, mapper: Mapper, state: Object | None) -> None:
+        if state is not None and mapper.public_identity:
+            identity = {attribute.name: state[attribute.name] for attribute in mapper.public_identity}
+            self.encode(target.identity_data, "identity", mapper.public_identity, identity)
+
+    def call(self, mapper: Mapper) -> "Call":
+        from restprov.rest.call import Call
+
+        attributes, meta = self.instance.mapping.provider.meta, None
+        if attributes:
+            given = self.block(
+                "provider_meta", attributes, getattr(self.request, "provider_meta", pb.DynamicValue())
+            )
+            meta = {a.name: a.default if given[a.name] is None else given[a.name] for a in attributes}
+        return Call(self.instance.session, mapper, self.report, meta)
+
+    def defers(self, response: Any) -> bool:
+        """Puts the work off if the provider's configuration is unknown and the CLI allows that."""
+        if not (self.instance.is_unknown and self.request.client_capabilities.deferral_allowed):
+            return False
+        response.deferred.reason = pb.Deferred.PROVIDER_CONFIG_UNKNOWN
+        return True
+
+    def diagnostics(self) -> list[pb.Diagnostic]:
+        """Those since the last time. All text leaves through here, masked and as valid UTF-8."""
+        problems, self.report.problems = self.report.problems, []
+        mask = self.report.secrets.masker() if problems else str
+        return [
+            pb.Diagnostic(
+                severity=pb.Diagnostic.WARNING if problem.warning else pb.Diagnostic.ERROR,
+                summary=valid_text(mask(problem.summary)),
+                detail=valid_text(mask(problem.detail)),
+                attribute=attribute_path(problem.path) if problem.path else None,
+            )
+            for problem in problems
+        ]
+
+
+def valid_text(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def attribute_path(path: Path) -> pb.AttributePath:
+    encoded = pb.AttributePath()
+    for step in path:
+        if isinstance(step, Member):
+            break
+        if isinstance(step, int):
+            encoded.steps.add(element_key_int=step)
+        elif isinstance(step, Key):
+            encoded.steps.add(element_key_string=str(step))
+        else:
+            encoded.steps.add(attribute_name=step)
+    return encoded

@@ -1,0 +1,79 @@
+"""OAuth 2's grants that need no browser. oauthlib writes and reads the messages."""
+
+import base64
+from typing import Any
+from urllib.parse import parse_qsl, quote_plus
+
+from oauthlib.oauth2 import OAuth2Error
+from oauthlib.oauth2.rfc6749.parameters import parse_token_response, prepare_token_request
+
+from restprov.mapping.language.expression import Expression
+from restprov.mapping.language.template import Template
+from restprov.mapping.model import Auth, Request
+from restprov.rest.auth.token import TokenSigner
+from restprov.rest.build import Overrides
+from restprov.rest.call import Call
+from restprov.rest.reply import Failure, Reply
+from restprov.rest.runner import send
+from restprov.rest.session import Session
+from restprov.values.diagnostics import Problem
+from restprov.values.jsontext import as_text, shape_of
+
+_GRANT_ARGUMENTS = {"password": ("username", "password"), "refresh_token": ("refresh_token",)}
+
+
+class OAuth2Signer(TokenSigner):
+    def __init__(self, session: Session, auth: Auth) -> None:
+        super().__init__(session, auth)
+        settings = session.settings
+        self._grant = {name: settings.need(name) for name in _GRANT_ARGUMENTS.get(auth.grant, ())}
+        self._client_id = settings.need("client_id")
+        confidential = auth.grant == "client_credentials"
+        self._secret = settings.need("client_secret") if confidential else settings.arguments["client_secret"]
+        self._in_header = bool(self._secret)
+
+    def obtain(self, call: Call) -> tuple[str | None, Any]:
+        try:
+            reply = self._ask(call, in_header=self._in_header)
+        except Failure as failure:
+            # Every server should take the client's secret in the header, and many take it only in the body.
+            refused = failure.reply and failure.reply.status in (400, 401, 403)
+            if not (self._in_header and refused) or "invalid_grant" in failure.detail:
+                raise
+            reply = self._ask(call, in_header=False)
+            self._in_header = False
+        try:
+            token = parse_token_response(as_text(reply.body))
+        except (OAuth2Error, ValueError, TypeError, AttributeError):
+            raise Problem(
+                "Signing in failed", f"{reply} with no access token, but {shape_of(reply.body)}."
+            ) from None
+        self.session.secrets.add(token.get("refresh_token"), token.get("id_token"))
+        if self.auth.grant == "refresh_token" and token.get("refresh_token"):
+            self._grant["refresh_token"] = token["refresh_token"]
+        return as_text(token["access_token"]), token.get("expires_in")
+
+    def _ask(self, call: Call, *, in_header: bool) -> Reply:
+        auth, place = self.auth, self.auth.place
+        assert auth.token_url is not None
+        client = {} if in_header else {"client_id": self._client_id, "client_secret": self._secret or None}
+        scopes = " ".join(scope.render(self.scope) for scope in auth.scopes)
+        form = prepare_token_request(auth.grant, scope=scopes or None, **client, **self._grant)
+        fields = {name: template.value(self.scope) for name, template in auth.parameters} | dict(
+            parse_qsl(form)
+        )
+        basic = base64.b64encode(
+            f"{quote_plus(self._client_id)}:{quote_plus(self._secret or '')}".encode()
+        ).decode()
+        self.session.secrets.add(basic)
+        url = auth.token_url.render(self.scope)
+        request = Request(
+            "POST",
+            Template(url, (url,), auth.token_url.place),
+            place,
+            safe=False,
+            headers=(("Authorization", Template("", (f"Basic {basic}",), place)),) if in_header else (),
+            body=Expression("fields", place),
+            encoding="form",
+        )
+        return send(call, request, call.scope(None, fields=fields), Overrides(signs_in=True))[0]

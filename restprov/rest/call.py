@@ -1,0 +1,72 @@
+"""One operation's view of the session: its deadline, its secrets and its warnings."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from restprov.mapping.language.expression import AMBIENT_SCOPE, Scope
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.mapper.writing import Writer
+from restprov.rest.report import Report
+from restprov.values.diagnostics import Problem
+from restprov.values.types import plain
+
+if TYPE_CHECKING:
+    from restprov.rest.session import Session
+
+GLANCE = 0.05  # How often something that waits looks for a reason to stop.
+
+
+class Call:
+    def __init__(
+        self, session: "Session", mapper: Mapper, report: Report, meta: Object | None = None
+    ) -> None:
+        self.session = session
+        self.mapper = mapper
+        self.entry = mapper.entry
+        self.report = report
+        self.stopping = session.stopping
+        report.secrets.add_source(session.secrets.values)
+        report.secrets.add_fields(mapper.entry.secret_fields)
+        self.deadline: float | None = None
+        self._limit = ""
+        self._scope = {"provider": session.settings.arguments, "meta": plain(meta)}
+
+    def scope(self, values: Object | None, **more: Any) -> Scope:
+        scope = {**self._scope, "self": plain(values), **more}
+        AMBIENT_SCOPE.set(scope)
+        if values and self.mapper.reads_with_fields and "fields" not in scope:
+            scope["fields"] = Writer("read").fields(self.entry.attributes, values, None)
+        return scope
+
+    def limit(self, operation: str, seconds: float | None) -> None:
+        self.deadline = time.monotonic() + seconds if seconds else None
+        self._limit = (
+            f'The {operation} took more than {seconds or 0:g}s. Raise "timeouts.{operation}" to allow more.'
+        )
+
+    def outlast_stop(self) -> None:
+        """For cleaning up, which is still wanted after Ctrl-C."""
+        self.stopping = threading.Event()
+
+    def check(self) -> None:
+        if self.stopping.is_set():
+            raise Problem("Interrupted", "The run was stopped before this operation had finished.")
+        if self.deadline and time.monotonic() >= self.deadline:
+            raise Problem("Timed out", self._limit)
+
+    def sleep(self, seconds: float) -> None:
+        self.stopping.wait(min(seconds, self.deadline - time.monotonic()) if self.deadline else seconds)
+        self.check()
+
+    @contextmanager
+    def holding(self, lock: threading.Lock) -> Iterator[None]:
+        while not lock.acquire(timeout=GLANCE):
+            self.check()
+        try:
+            yield
+        finally:
+            lock.release()

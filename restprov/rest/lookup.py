@@ -1,0 +1,212 @@
+"""Finds one object: by its reads, in its list, or in pages that other reads share."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from restprov.mapping.language.expression import AMBIENT_SCOPE, Expression, Scope
+from restprov.mapping.mapper.compare import equivalent
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Request
+from restprov.rest.build import Overrides
+from restprov.rest.call import Call
+from restprov.rest.pages import Pager
+from restprov.rest.reply import Gone, Reply, request_line
+from restprov.rest.runner import send
+from restprov.rest.scans import Collection
+from restprov.rest.waits import Waiting
+from restprov.values.diagnostics import Problem
+from restprov.values.documents import deep_merge, dig
+from restprov.values.jsontext import as_text
+from restprov.values.types import PRIMITIVES
+
+
+class Found(NamedTuple):
+    object: Any
+    reply: Reply
+    # The scope whose `response` holds the object.
+    scope: Scope
+    captures: Object
+
+    def values(self, call: Call, *, strict: bool = True) -> Object:
+        AMBIENT_SCOPE.set(self.scope)
+        faults: dict[str, Problem] = {}
+        values = call.mapper.item.reader.read(self.object, faults) | self.captures
+        for name, problem in faults.items():
+            if strict and name not in self.captures:
+                raise problem
+        return values
+
+
+class Elsewhere(Problem):
+    """A read was redirected to something that isn't this object."""
+
+
+def find(call: Call, values: Object, *, fresh: bool = False, refreshing: bool = False, **more: Any) -> Found:
+    """Raises Gone if it doesn't exist. `fresh` takes no page that was fetched before this call."""
+    scope = call.scope(values, **more)
+    if not call.entry.found_in_list:
+        return _read(call, values, scope)
+    matches, last = Collection.of(call, scope).search(call, values, fresh=fresh, confirm=refreshing)
+    if len(matches) > 1:
+        detail = f'{len(matches)} items of the list have this {" and ".join(call.entry.identity)}. Add to "identity", or remove the others.'
+        raise Problem("The identity matches several objects", detail)
+    if not matches:
+        raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
+    return listed(scope, *matches[0])
+
+
+def find_among_many(call: Call, values: Object) -> Found | None:
+    """The object, if the list is `complete` and its shared pages have it."""
+    entry = call.entry
+    request = entry.requests["list"][0] if "list" in entry.requests else None
+    if not request or not request.complete or entry.found_in_list:
+        return None
+    if any(values[name] is None for name in request.path.attributes) or set(entry.identity) <= {
+        *request.path.attributes
+    }:
+        return None
+    scope = call.scope(values)
+    match = Collection.of(call, scope).glance(call, values)
+    return listed(scope, *match) if match else None
+
+
+def listed(scope: Scope, item: Any, page: Reply) -> Found:
+    return Found(item, page, {**scope, "response": page.response | {"object": item}}, {})
+
+
+def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scope) -> Object:
+    """What a reply gives beside its object. What it lacks is left out."""
+    found = {}
+    for name, expression in captures:
+        if (data := expression.evaluate(seen)) is not None and any(
+            a.name == name for a in call.entry.attributes
+        ):
+            if call.entry.attribute(name).sensitive:
+                call.report.secrets.add(data)
+            found[name] = call.mapper.first_reader.captured(name, data, expression)
+    return found
+
+
+def poller(
+    call: Call, request: Request, scope: Scope, referrer: str | None
+) -> Callable[[], tuple[Reply, Scope]]:
+    return lambda: send(call, request, scope, Overrides(referrer=referrer), gone=call.entry.gone)
+
+
+def _read(call: Call, values: Object, scope: Scope) -> Found:
+    first, *later = call.entry.requests["read"]
+    found = _first_read(call, first, values, scope)
+    for request in later:
+        # Later reads can use what earlier ones told, which after an import is all that is known.
+        told = {
+            name: value for name, value in found.values(call, strict=False).items() if values[name] is None
+        }
+        scope = found.scope | {"self": call.scope(values | told)["self"]}
+        if request.when and not request.when.holds(scope):
+            continue
+        reply, seen, captures = _ask(call, request, scope, found.reply.url, is_first=False)
+        data = reply.object if reply.status < 300 else None
+        if not isinstance(data, dict) and reply.status < 300 and not (captures or request.capture):
+            raise reply.lacks("an object", request)
+        merged = (
+            deep_merge(found.object, data)
+            if isinstance(data, dict) and isinstance(found.object, dict | None)
+            else found.object
+        )
+        found = Found(
+            merged,
+            reply,
+            {**seen, "response": reply.response | {"object": merged}},
+            found.captures | captures,
+        )
+    return found
+
+
+def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> Found:
+    try:
+        reply, seen, captures = _ask(call, request, scope, None, is_first=True)
+    except Gone as gone:
+        if gone.reply and gone.reply.redirected_from:
+            _check_redirect(call, values, gone.reply, None)
+        raise
+    if reply.redirected_from:
+        _check_redirect(call, values, reply, reply.object)
+    if not _holds_object(call, request, values, reply):
+        raise reply.lacks("the object", request)
+    return Found(reply.object, reply, seen, captures)
+
+
+def _ask(
+    call: Call, request: Request, scope: Scope, referrer: str | None, *, is_first: bool
+) -> tuple[Reply, Scope, Object]:
+    if request.paginate:
+        pager = Pager(request, scope)
+        items = list(pager.items(call))
+        assert pager.last is not None
+        reply, reply.object = pager.last, items
+        seen = {**scope, "response": reply.response}
+        return reply, seen, capture(call, request.capture, seen)
+    reply, seen = send(
+        call, request, scope, Overrides(referrer=referrer), gone=call.entry.gone if is_first else None
+    )
+    captures = capture(call, request.capture, seen)
+    if (wait := request.wait) and wait.request:
+        waiting = Waiting(call, wait, seen)
+        waiting.run(
+            poller(call, wait.request, seen, reply.url),
+            (reply, seen) if wait.repeats else None,
+            deleting=False,
+        )
+        if waiting.last:
+            captures |= capture(call, wait.capture, waiting.last[1])
+            reply, seen = waiting.last if wait.repeats else (reply, seen)
+    return reply, seen, captures
+
+
+def _holds_object(call: Call, request: Request, values: Object, reply: Reply) -> bool:
+    """A reply that passed for the object would null every attribute, and so might replace it."""
+    captured = dict(request.capture)
+    readable = [a for a in call.entry.attributes if a.returned == "always" and a.name not in captured]
+    needed = [a for a in readable if not a.pinned]
+    data, is_last = reply.object, len(call.entry.requests["read"]) == 1
+    if reply.select_fault:
+        return False
+    if not isinstance(data, dict):
+        if data is None and not request.select:
+            return reply.is_blank and (not needed or not is_last or all(a.lasting for a in needed))
+        cut_off = data is reply.body and isinstance(data, str) and data.lstrip().startswith(("{", "["))
+        return data is not None and not cut_off and all(a.read or a.lasting for a in needed)
+    expected = [
+        a
+        for a in needed
+        if values[a.name] and a.type.kind in PRIMITIVES and (a.required or a.name in call.entry.identity)
+    ]
+    if not expected or not is_last:
+        return True
+    reader = call.mapper.reader
+    return any(
+        (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None
+        for a in readable
+        if a.field
+    )
+
+
+def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None:
+    before, after = (unquote(urlsplit(url or "").path) for url in (reply.redirected_from, reply.url))
+    for attribute in call.mapper.identity:
+        value = values[attribute.name]
+        word = re.compile(rf"(?<![\w-]){re.escape(as_text(value))}(?![\w-])", re.IGNORECASE)
+        kept = len(word.findall(after)) >= len(word.findall(before))
+        told = call.mapper.reader.read_one(attribute.name, data)
+        same = told is not None and (
+            equivalent(attribute, value, told) or as_text(told).lower() == as_text(value).lower()
+        )
+        if not same and (told is not None or not kept):
+            detail = (
+                f"{request_line(reply.method, reply.redirected_from or '')} led to {request_line('', reply.url).strip()}, "
+                f'which has another "{attribute.name}". If the object was renamed outside Terraform, rename it back, '
+                "or remove it from the state and import it under its new name."
+            )
+            raise Elsewhere("The read was redirected to another object", detail)

@@ -1,0 +1,86 @@
+"""The provider block's arguments, with what they fall back on."""
+
+import os
+from typing import Any, NamedTuple
+
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute, Provider
+from restprov.values.convert import Mismatch, converter
+from restprov.values.diagnostics import Problem
+from restprov.values.times import parse_duration
+from restprov.values.types import Value, is_null, plain
+
+_DEFAULT_TIMEOUT = "60s"
+_DEFAULT_RETRIES = 4
+
+
+class Settings(NamedTuple):
+    provider: Provider
+    # What `provider` holds in expressions.
+    arguments: dict[str, Any]
+    timeout: float
+    max_retries: int
+    rate_limit: float | None
+
+    def need(self, name: str) -> Any:
+        """An argument that a request can't do without."""
+        if (value := self.arguments.get(name)) not in (None, ""):
+            return value
+        variables = next(attribute.env for attribute in self.provider.attributes if attribute.name == name)
+        fallback = f", or the environment variable {' or '.join(variables)}" if variables else ""
+        detail = f'Set "{name}" in the block of the provider "{self.provider.name}"{fallback}.'
+        raise Problem(f'The provider has no "{name}"', detail)
+
+
+def read_settings(provider: Provider, config: Object) -> Settings:
+    arguments = {a.name: plain(_value(a, config.get(a.name))) for a in provider.attributes}
+    # A credential that the block names isn't overruled by its counterpart from the environment.
+    if config.get("token") and not config.get("token_file") and "token_file" in arguments:
+        arguments["token_file"] = None
+    if not arguments["base_url"] and provider.base_url:
+        holes = [hole.expression.evaluate({"provider": arguments}) for hole in provider.base_url.holes]
+        arguments["base_url"] = None if None in holes else provider.base_url.render({"provider": arguments})
+    check_arguments(arguments)
+    retries, rate = arguments["max_retries"], arguments["rate_limit"]
+    return Settings(
+        provider,
+        arguments,
+        float(parse_duration(arguments["timeout"] or _DEFAULT_TIMEOUT) or 0),
+        _DEFAULT_RETRIES if retries is None else retries,
+        float(rate) if rate else None,
+    )
+
+
+def check_arguments(arguments: dict[str, Any]) -> None:
+    timeout, retries, rate = arguments["timeout"], arguments["max_retries"], arguments["rate_limit"]
+    faults = {
+        "timeout": (
+            timeout and not 0 < (parse_duration(timeout) or 0) < 10**7,
+            "a duration such as 30s or 2m",
+        ),
+        "max_retries": (retries is not None and retries < 0, "0 or more"),
+        "rate_limit": (rate is not None and rate < 0, "a number of requests a second, or 0 for no limit"),
+    }
+    for name, (wrong, wanted) in faults.items():
+        if wrong:
+            raise Problem(f'Invalid "{name}"', f'"{name}" is {arguments[name]}; write {wanted}.', (name,))
+
+
+def _value(attribute: Attribute, configured: Value) -> Value:
+    if not is_null(configured):
+        return configured
+    for variable in attribute.env:
+        if text := os.environ.get(variable):
+            kind = attribute.type.kind
+            try:
+                return (
+                    text
+                    if kind == "json"
+                    else converter(attribute.type)(text.lower() if kind == "bool" else text)
+                )
+            except Mismatch:
+                detail = (
+                    f'It fills the provider\'s "{attribute.name}", so it must hold a value of type {kind}.'
+                )
+                raise Problem(f"Invalid environment variable {variable}", detail) from None
+    return attribute.default

@@ -1,0 +1,84 @@
+"""Polls until a wait is over."""
+
+import time
+from collections.abc import Callable
+
+from restprov.mapping.language.expression import Condition, Scope
+from restprov.mapping.model import Wait
+from restprov.rest.call import Call
+from restprov.rest.headers import retry_after
+from restprov.rest.reply import Failure, Gone, Reply
+from restprov.values.diagnostics import Problem
+
+_DEFAULT_TIMEOUT = 600.0
+_FIRST_INTERVAL, _LONGEST_INTERVAL = 0.25, 5.0
+
+
+class WaitFailed(Problem):
+    """The wait's `failed` held."""
+
+
+class Waiting:
+    def __init__(self, call: Call, wait: Wait, scope: Scope) -> None:
+        self.call = call
+        self.wait = wait
+        self._scope = scope
+        # The latest poll that succeeded, also if the wait then failed.
+        self.last: tuple[Reply, Scope] | None = None
+
+    def run(
+        self, poll: Callable[[], tuple[Reply, Scope]], first: tuple[Reply, Scope] | None, *, deleting: bool
+    ) -> None:
+        wait, call = self.wait, self.call
+        timeout = wait.timeout or (float("inf") if call.deadline else _DEFAULT_TIMEOUT)
+        started, interval = time.monotonic(), _FIRST_INTERVAL
+        while True:
+            try:
+                reply, seen = self.last = first or poll()
+                if wait.until is not None and wait.until.holds(seen):
+                    return
+                self._check_failed(reply, seen)
+            except Failure as failure:
+                if self._ends_with(failure, deleting):
+                    return
+                assert failure.reply is not None
+                reply = failure.reply
+            first, waited = None, time.monotonic() - started
+            if waited >= timeout:
+                detail = f"After {timeout:g}s, {self._goal} didn't hold. Last, {reply}. Raise the wait's \"timeout\"."
+                raise Problem("Timed out while waiting", detail)
+            call.report.progress(f"Still waiting after {waited:.0f}s: {reply}")
+            pause = max(wait.interval or interval, retry_after(reply.headers) or 0)
+            call.sleep(min(pause, timeout - waited))
+            interval = min(interval * 1.5, _LONGEST_INTERVAL)
+
+    @property
+    def _goal(self) -> str:
+        return '"until: gone"' if self.wait.until is None else f'"until" {self.wait.until}'
+
+    def _ends_with(self, failure: Failure, deleting: bool) -> bool:
+        """Whether an error is what was waited for. Raises unless it is that, or a replica that lags."""
+        wait, reply, gone = self.wait, failure.reply, isinstance(failure, Gone)
+        if gone and (wait.until is None or (deleting and wait.request is None)):
+            return True
+        if reply is None:
+            raise failure
+        seen = {**self._scope, "response": reply.response}
+        # `state != 'pending'` holds for an error's body too, so only what asks about the status counts.
+        if wait.until is not None and _on_status(wait.until).holds(seen):
+            return True
+        if _on_status(wait.failed).holds(seen):
+            self._check_failed(reply, seen)
+        if not gone and reply.status != 404:
+            raise failure
+        return False
+
+    def _check_failed(self, reply: Reply, seen: Scope) -> None:
+        if self.wait.failed.holds(seen):
+            detail = f'{reply}: {reply.quote(self.call.report.secrets)}\nThe wait\'s "failed" holds: {self.wait.failed}.'
+            raise WaitFailed("The API reports that the work failed", detail)
+
+
+def _on_status(condition: Condition) -> Condition:
+    asking = tuple(part for part in condition.expressions if ("response", "status") in part.references)
+    return Condition(condition.statuses, asking)

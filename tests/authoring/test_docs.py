@@ -120,22 +120,10 @@ def test_every_example_is_valid_and_formatted(tmp_path, write_docs, workspace):
     # The provider's page requires it, as only one file may.
     (workspace.directory / "providers.tf.json").unlink()
     written = pages(tmp_path)
-    requirement = examples(written["index.md"])[0].partition("\n\n")[0] + "\n"
-    modules = []
     for number, (path, page) in enumerate(written.items()):
-        first, *imports = examples(page)
-        if path == "index.md" or path.startswith("resources/"):
-            workspace.write("\n".join([first, *imports[:1]]), f"page{number}.tf")
-        elif path.startswith("list-resources/"):
-            workspace.write(first, f"page{number}.tfquery.hcl")
-        else:
-            # Pages name their variables without regard to each other.
-            workspace.write(f"{requirement}\n{first}", f"page{number}/main.tf")
-            variables = re.findall(r'^variable "(\w+)"', first, re.MULTILINE)
-            settings = "".join(f"  {name} = var.unknown\n" for name in variables)
-            modules.append(f'module "page{number}" {{\n  source = "./page{number}"\n\n{settings}}}\n')
-    workspace.run("fmt", "-check", "-recursive", "-diff")
-    workspace.write('variable "unknown" {}\n' + "".join(modules))
+        suffix = ".tfquery.hcl" if path.startswith("list-resources/") else ".tf"
+        workspace.write("\n".join(examples(page)[:2]), f"page{number}{suffix}")
+    workspace.run("fmt", "-check", "-diff")
     assert workspace.run("validate", "-query", "-json").errors == []
     by_id, by_identity = examples(written["resources/widget.md"])[1:]
     for file in workspace.directory.glob("page*.tf"):

@@ -168,7 +168,11 @@ def test_a_tokens_value_is_secret_and_kept_from_the_create(tmp_path):
     ],
 )
 def test_a_patch_clears_with_a_value_that_the_field_takes(tmp_path, schema, expected):
-    assert attribute(tmp_path, schema, method="patch") == {"value": expected}
+    assert attribute(tmp_path, schema, "notes", method="patch") == {"notes": expected}
+
+
+def test_a_string_that_may_be_a_choice_is_not_cleared_with_an_empty_one(tmp_path):
+    assert attribute(tmp_path, STRING, "state", method="patch") == {"state": "string"}
 
 
 def test_an_optional_name_in_the_updates_own_schema_renames(tmp_path):

@@ -49,10 +49,9 @@ GITEA = """
       description = local.stage
     }
     resource "gitea_repo_milestone" "a" {
-      owner  = local.org
-      repo   = local.repo
-      title  = local.stage
-      due_on = "2040-01-01T01:00:00+01:00"
+      owner = local.org
+      repo  = local.repo
+      title = local.stage
     }
     resource "gitea_repo_issue" "a" {
       owner     = local.org

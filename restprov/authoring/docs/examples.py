@@ -8,6 +8,7 @@ from typing import Any
 from restprov.mapping.keywords import violations
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.convert import Mismatch, converter
+from restprov.values.hcl import quoted
 from restprov.values.jsontext import dump_json
 from restprov.values.types import Type
 
@@ -63,17 +64,13 @@ class Example:
 
 
 def literal(data: Any) -> str:
-    """JSON is HCL, except that HCL's strings interpolate and lack two escapes."""
     if isinstance(data, list):
         return "[" + ", ".join(map(literal, data)) + "]"
     if isinstance(data, dict):
         return (
             "{" + ",".join(f" {literal(k)} = {literal(v)}" for k, v in data.items()) + " " * bool(data) + "}"
         )
-    if not isinstance(data, str):
-        return dump_json(data)
-    escaped = (f"\\{c}" if c in '"\\' else c if c.isprintable() else f"\\U{ord(c):08x}" for c in data)
-    return '"' + "".join(escaped).replace("${", "$${").replace("%{", "%%{") + '"'
+    return quoted(data) if isinstance(data, str) else dump_json(data)
 
 
 def _collected(type_: Type, value: str) -> str:

@@ -92,7 +92,7 @@ def _index(provider: Provider, release: Release) -> Iterator[str]:
 
 
 def _entry(kind: _Kind, entry: Entry, provider: str) -> Iterator[str]:
-    example = Example(entry.name)
+    example = Example(entry.name if kind is _RESOURCE else f"{kind.keyword}_{entry.name}")
     body = [example.arguments(entry.attributes)]
     if kind in (_ACTION, _LIST):
         body = [f"provider = {provider}" * (kind is _LIST), body[0] and block("config", *body)]

@@ -16,6 +16,9 @@ from restprov.authoring.generate.views import Views
 _WHEN = r"(_(at|on|by|time|date|timestamp))?"
 _CREATED = re.compile(rf"(date_)?(created|creation){_WHEN}|create_time")
 _CHANGED = re.compile(rf"(date_|last_)?(updated|modified){_WHEN}|update_time")
+_FREE_TEXT = re.compile(
+    r"(^|_)(description|comment|note|summary|body|text|message|bio|website|homepage|(full|display)_name)s?$"
+)
 
 
 def body_attributes(views: Views, identity: Identity) -> dict[str, Entry]:
@@ -88,7 +91,7 @@ def _add_role(entry: Entry, field: Field, views: Views) -> None:
     elif update and in_update and update.operation.method != "PUT" and returned:
         body = update.operation.body
         if body and "patch" not in body.media_type:
-            _add_clear(entry, field.written[-1], nulls=body.media_type != FORM)
+            _add_clear(entry, field, nulls=body.media_type != FORM)
     if update and not in_update:
         entry["sent"] = "create"
     elif not in_create:
@@ -97,15 +100,18 @@ def _add_role(entry: Entry, field: Field, views: Views) -> None:
         del entry["returned"]
 
 
-def _add_clear(entry: Entry, shape: Shape, *, nulls: bool) -> None:
+def _add_clear(entry: Entry, field: Field, *, nulls: bool) -> None:
     """A partial update clears with null, unless the field doesn't take it."""
+    shape = field.written[-1]
     if (nulls and shape.nullable) or entry.get("sensitive"):
         return
     limits = validation([shape]).keys()
     if fits(default := shape.keyword("default"), shape.kind):
         entry["clear"] = default
     elif shape.kind == "string" and not shape.keyword("format") and limits <= {"maxLength"}:
-        entry["clear"] = ""
+        # Any other string may be a choice whose values the document doesn't list, and refuse "".
+        if limits or _FREE_TEXT.search(snake_case(field.name)):
+            entry["clear"] = ""
     elif shape.kind == "list" and "minItems" not in limits:
         entry["clear"] = []
 

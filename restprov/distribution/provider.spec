@@ -10,6 +10,8 @@ from pathlib import Path
 settings = json.loads(Path(sys.argv[1]).read_text())
 package = Path(SPECPATH).parent
 
+# Taken whole, because the plugin imports some of their modules by name.
+LAYERS = ("plugin", "lifecycle", "rest", "mapping", "values")
 UNUSED_MODULES = [
     "_pyrepl",
     "curses",
@@ -39,6 +41,11 @@ def is_needed(name):
 analysis = Analysis(
     [settings["script"]],
     pathex=[str(package.parent)],
+    hiddenimports=[
+        ".".join(file.relative_to(package.parent).with_suffix("").parts)
+        for layer in LAYERS
+        for file in (package / layer).rglob("[!_]*.py")
+    ],
     datas=[(str(package / "mapping" / "schema.json"), "restprov/mapping")],
     excludes=UNUSED_MODULES + settings["excluded"],
 )

@@ -1,10 +1,38 @@
-"""Puts off imports that libraries make for features that the plugin doesn't use."""
+"""Spares the plugin's start the imports that libraries make for features that it doesn't use.
+
+They would take about a third of a one-object plan's time. `python -X importtime` shows what is left.
+"""
 
 import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
 from types import ModuleType
+
+# grpcio and protobuf import these at the top, and use them seldom or never here.
+SELDOM_USED = (
+    "asyncio",
+    "calendar",
+    "google.protobuf.internal.python_message",
+    "grpc.aio",
+    "grpc_health",
+    "grpc_reflection",
+    "grpc_tools",
+    "inspect",
+    "pkgutil",
+    "traceback",
+    "typing_extensions",
+)
+# httpx loads its command line and its asynchronous back ends if it can, and does without if it can't.
+OPTIONAL = ("anyio", "httpx._main", "trio")
+# cryptography takes names from these as it loads, and uses none of them for a certificate.
+UNUSED_BY_CERTIFICATES = (
+    "cryptography.hazmat.asn1.asn1",
+    "cryptography.hazmat.primitives.serialization.ssh",
+    "email.utils",
+    "hashlib",
+    "hmac",
+)
 
 
 class _StandIn(ModuleType):
@@ -13,6 +41,8 @@ class _StandIn(ModuleType):
     def __getattr__(self, attribute: str) -> object:
         if attribute.startswith("__"):
             raise AttributeError(attribute)
+        if (self.__name__, attribute) == ("typing_extensions", "override"):
+            return lambda method: method  # A mark for type checkers, and all that grpcio wants from it.
         self.withdraw()
         return getattr(importlib.import_module(self.__name__), attribute)
 
@@ -22,9 +52,11 @@ class _StandIn(ModuleType):
 
 
 @contextlib.contextmanager
-def deferred(*names: str) -> Iterator[None]:
-    """Whatever imports one of `names` inside this block gets a stand-in."""
-    stand_ins = [_StandIn(name) for name in names]
+def lean_imports() -> Iterator[None]:
+    """Inside this block, seldom used modules are stand-ins. The optional ones stay absent after it too."""
+    for name in OPTIONAL:
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    stand_ins = [_StandIn(name) for name in SELDOM_USED]
     for stand_in in stand_ins:
         sys.modules.setdefault(stand_in.__name__, stand_in)
     try:
@@ -39,7 +71,7 @@ class _Hollow(ModuleType):
         return None
 
 
-def hollow_out(*names: str) -> None:
-    """Give every name in these modules the value None, for good. Only for a process that is thrown away."""
-    for name in names:
+def hollow_out_for_certificate() -> None:
+    """Make every name in those modules None. Only for a child whose work is redone if it fails."""
+    for name in UNUSED_BY_CERTIFICATES:
         sys.modules.setdefault(name, _Hollow(name))

@@ -10,24 +10,11 @@ import signal
 import threading
 
 from restprov.plugin import handshake
-from restprov.plugin.imports import deferred
+from restprov.plugin.imports import lean_imports
 from restprov.plugin.lifetime import Lifetime
 from restprov.plugin.listener import Listener, listen, private_folder
 from restprov.plugin.tls import MutualTls
 
-# grpcio and protobuf import these for features that the plugin seldom or never uses.
-UNUSED_MODULES = (
-    "asyncio",
-    "calendar",
-    "google.protobuf.internal.python_message",
-    "grpc.aio",
-    "grpc_health",
-    "grpc_reflection",
-    "grpc_tools",
-    "inspect",
-    "pkgutil",
-    "traceback",
-)
 # Starting makes many objects and no garbage; the default would scan them over and over.
 ALLOCATIONS_PER_COLLECTION = 100_000
 
@@ -60,7 +47,7 @@ def _run(mapping: str, listener: Listener, tls: MutualTls | None, lifetime: Life
             lifetime.end(failure)
 
     threading.Thread(target=meet_cli, daemon=True).start()
-    with deferred(*UNUSED_MODULES):
+    with lean_imports():
         from restprov.plugin.server import Server
         from restprov.plugin.service import Service
 

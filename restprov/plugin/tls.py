@@ -7,20 +7,11 @@ and `relay` carries the plain bytes on to grpcio.
 import os
 from typing import TYPE_CHECKING
 
-from restprov.plugin.imports import hollow_out
+from restprov.plugin.imports import hollow_out_for_certificate
 from restprov.values.diagnostics import Problem
 
 if TYPE_CHECKING:
     import ssl
-
-# cryptography takes names from these as it loads, and uses none for a certificate.
-UNUSED_BY_CERTIFICATES = (
-    "cryptography.hazmat.asn1.asn1",
-    "cryptography.hazmat.primitives.serialization.ssh",
-    "email.utils",
-    "hashlib",
-    "hmac",
-)
 
 
 class MutualTls:
@@ -35,7 +26,7 @@ class MutualTls:
         self._child = os.fork() if hasattr(os, "fork") else None
         if self._child == 0:
             try:
-                hollow_out(*UNUSED_BY_CERTIFICATES)
+                hollow_out_for_certificate()
                 self._write_identity()
                 os._exit(0)
             finally:

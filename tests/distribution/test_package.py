@@ -15,7 +15,7 @@ MAPPING = """\
 version: 1
 provider:
   name: shop
-  auth: {type: aws_sigv4, service: execute-api, region: eu-west-1}
+  auth: {type: aws_sigv4, service: execute-api}
 include: [../parts/widget.yaml]
 """
 INCLUDED = """\
@@ -66,6 +66,7 @@ def test_it_runs_with_only_the_cli_on_path(built, workspace, api, tmp_path, layo
         "PATH": str(tmp_path),
         "HOME": str(tmp_path),
         "SHOP_BASE_URL": api.url,
+        "AWS_REGION": "eu-west-1",
         "AWS_ACCESS_KEY_ID": "AKIDEXAMPLE",
         "AWS_SECRET_ACCESS_KEY": "not a real key",
         "AWS_EC2_METADATA_DISABLED": "true",

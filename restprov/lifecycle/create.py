@@ -99,7 +99,8 @@ def _check_named(draft: Draft) -> None:
                 "text that isn't JSON" if isinstance(reply.body, str) else f"the shape {shape_of(reply.body)}"
             )
             detail = (
-                f"{reply} with {'no body' if reply.is_blank else body}, which gave no {attribute.name} ({attribute.place}). "
+                f"{reply} with {'no body' if reply.is_blank else body}, "
+                f"which gave no {attribute.name} ({attribute.place}). "
                 'Say where it is with "select", "field" or "capture".'
             )
             raise Problem(f"The API's reply doesn't give the new object's {attribute.name}", detail)

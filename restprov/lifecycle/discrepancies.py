@@ -15,6 +15,14 @@ _COMPARISONS = ("case_insensitive", "duration", "timestamp", "unordered", "super
 _LONGEST_VALUE = 300
 
 
+class Unmet(Problem):
+    """The warning for a discrepancy, which keeps its facts."""
+
+    def __init__(self, summary: str, detail: str, discrepancy: Discrepancy) -> None:
+        super().__init__(summary, detail, discrepancy.path, warning=True)
+        self.discrepancy = discrepancy
+
+
 def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str | None:
     """The `compare` under which the two count as one, if there is one."""
     candidates = _COMPARISONS[-2:] if attribute.children else _COMPARISONS
@@ -22,7 +30,7 @@ def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str
     return next((trial.compare for trial in trials if satisfies(trial, wanted, found)), None)
 
 
-def warning(discrepancy: Discrepancy, secrets: Secrets) -> Problem:
+def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
     attribute, path, wanted, found, accepted = discrepancy
 
     def shown(value: Value) -> str:
@@ -54,6 +62,5 @@ def warning(discrepancy: Discrepancy, secrets: Secrets) -> Problem:
             remedy = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
     if accepted:
         outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
-    return Problem(
-        summary, f"{facts} {outlook}\nIf the API works so, {remedy} at {attribute.place}.", path, warning=True
-    )
+    detail = f"{facts} {outlook}\nIf the API works so, {remedy} at {attribute.place}."
+    return Unmet(summary, detail, discrepancy)

@@ -36,7 +36,8 @@ def import_id(mapper: Mapper, values: Object) -> str:
 def import_block(mapper: Mapper, values: Object) -> str:
     shown = values | {attribute.name: MASK for attribute in mapper.identity if attribute.sensitive}
     # Terraform rewraps a diagnostic's lines unless they are indented.
-    return f"  import {{\n    to = {mapper.entry.type_name}.NAME\n    id = {quoted(import_id(mapper, shown))}\n  }}"
+    address, text = f"{mapper.entry.type_name}.NAME", quoted(import_id(mapper, shown))
+    return f"  import {{\n    to = {address}\n    id = {text}\n  }}"
 
 
 def parse_import_id(mapper: Mapper, text: str) -> Object:

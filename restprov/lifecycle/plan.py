@@ -118,9 +118,9 @@ class _Planner(NamedTuple):
     def _list(
         self, attribute: Attribute, config: list[Value], prior: list[Value], kept: list[Value]
     ) -> Value:
-        if attribute.compare == "unordered" and len(config) == len(prior) > 0:
-            if equivalent(attribute, self._set(attribute, config, prior, prior), prior):
-                return prior
+        may_be_reordered = attribute.compare == "unordered" and len(config) == len(prior) > 0
+        if may_be_reordered and equivalent(attribute, self._set(attribute, config, prior, prior), prior):
+            return prior
         places = [*prior[: len(config)], *[None] * (len(config) - len(prior))]
         partners = [*kept[: len(config)], *[None] * (len(config) - len(kept))]
         if (

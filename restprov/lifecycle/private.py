@@ -90,7 +90,7 @@ class Memory:
             memory.imported = True
             return memory
         if private[0] > FORMAT:
-            detail = f"Its private data has format {private[0]}, and this restprov reads up to {FORMAT}. Upgrade restprov."
+            detail = f"Its private data has format {private[0]}, not {FORMAT}. Upgrade restprov to open it."
             raise Problem("This object's state was written by a newer restprov", detail)
         try:
             flags, known, filled, echoes = msgpack.unpackb(private[1:])

@@ -38,15 +38,10 @@ def writing(call: Call, operation: str, values: Object) -> Iterator[None]:
 def settle(draft: Draft, memory: Memory, *, is_new: bool) -> Stored:
     """Reads the object after its last write, and warns of each value that the API didn't take."""
     call, learned = draft.call, draft.learned
-    for attribute in draft.attributes:
-        # This value has no second chance.
-        if (
-            attribute.returned == "once"
-            and attribute.name in draft.misfits
-            and learned[attribute.name] is None
-        ):
-            if has_unknown(draft.planned[attribute.name]):
-                raise draft.misfits[attribute.name]
+    for name, misfit in draft.misfits.items():
+        has_no_second_chance = call.entry.attribute(name).returned == "once"
+        if has_no_second_chance and learned[name] is None and has_unknown(draft.planned[name]):
+            raise misfit
     found = learned
     if call.entry.readable:
         read = (draft.whole or _read_back(draft, is_new)).values(call)

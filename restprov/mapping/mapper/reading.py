@@ -56,7 +56,8 @@ class Reader:
             capture or attribute.read or f"the field `{'.'.join(attribute.field) or '@'}` ({attribute.place})"
         )
         detail = (
-            f"{path_text(mismatch.path)} has the type {attribute.type} and is read from {source}: {mismatch}.\n"
+            f"{path_text(mismatch.path)} has the type {attribute.type} "
+            f"and is read from {source}: {mismatch}.\n"
             f"The reply has the shape {shape_of(data)}.\n"
             'Change the attribute\'s "type", or pick the value out with "field" or "read".'
         )

@@ -8,6 +8,7 @@ import pytest
 from tests.support import tools
 from tests.support.mock_api import MockApi
 
+pytest.register_assert_rewrite("tests.support.whole_life")
 pytest_plugins = ["restprov.testing.fixtures", "tests.support.servers"]
 SERVERS = {"etcd", "gitea", "rabbitmq", "vault"}
 

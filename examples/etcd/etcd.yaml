@@ -19,10 +19,14 @@ resources:
   key:
     description: A key and its value, both text.
     identity: [key]
-    create: POST /kv/put
+    create: &put
+      method: POST
+      path: /kv/put
+      # etcd refuses a write that crosses any change to users or roles.
+      retry: &crossed "response.body.error == 'auth: revision in header is old'"
     read: {method: POST, path: /kv/range, body: &key "{key: base64_encode(self.key)}", select: "kvs[0]"}
-    update: POST /kv/put
-    delete: {method: POST, path: /kv/deleterange, body: *key}
+    update: *put
+    delete: {method: POST, path: /kv/deleterange, body: *key, retry: *crossed}
     gone: response.status == `200` && response.body.header && !(response.body.kvs || response.body.deleted)
     list:
       method: POST
@@ -52,7 +56,7 @@ resources:
     create: POST /lease/grant
     read: {method: POST, path: /lease/timetolive, body: &lease "{ID: self.id}"}
     update: false
-    delete: {method: POST, path: /lease/revoke, body: *lease}
+    delete: {method: POST, path: /lease/revoke, body: *lease, retry: *crossed}
     gone: [404, "response.body.TTL == '-1'"]
     attributes:
       id: {type: integer, computed: true, field: ID}
@@ -127,6 +131,7 @@ resources:
       path: /auth/user/get
       body: '{name: self.user}'
       select: "not_null(roles, `[]`)[].{user: scope().self.user, role: @}"
+      complete: true
     gone:
       - *no_user
       - "response.body.error == 'etcdserver: role is not granted to the user'"

@@ -176,7 +176,7 @@ resources:
     read: list
     update: false
     delete: {auth: *basic}
-    list: {auth: *basic, paginate: *pages}
+    list: {auth: *basic, paginate: *pages, complete: true}
     attributes:
       id: *id
       user: *parent
@@ -188,7 +188,7 @@ resources:
     description: A secret for a repository's Actions.
     path: /repos/{owner}/{repo}/actions/secrets/{name}
     read: list
-    list: {path: "/repos/{owner}/{repo}/actions/secrets", paginate: *pages}
+    list: {path: "/repos/{owner}/{repo}/actions/secrets", paginate: *pages, complete: true}
     attributes:
       owner: *parent
       repo: *parent

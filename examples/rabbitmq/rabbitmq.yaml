@@ -67,13 +67,14 @@ resources:
 
   binding:
     description: Routes an exchange's messages to a queue.
-    path: /bindings/{vhost}/e/{exchange}/q/{queue}
     create:
+      path: &bindings /bindings/{vhost}/e/{exchange}/q/{queue}
       # The reply is empty. Its Location ends in the ID, encoded once more.
       capture:
         id: url_decode(split(response.headers.location, '/')[-1])
+    read: GET /bindings/{vhost}/e/{exchange}/q/{queue}/{id}
     update: false
-    list: {complete: true}
+    list: {path: *bindings, complete: true}
     attributes:
       id: {type: string, computed: true, field: properties_key}
       vhost: *required

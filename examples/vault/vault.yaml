@@ -30,7 +30,8 @@ resources:
       body: 'merge(fields.config, {description: fields.description})'
     list:
       path: /sys/mounts
-      select: "items(data)[].merge([1], {path: [0] | join('/', split(@, '/')[:-1])})"
+      select: "items(data)[*].merge([1], {path: [0] | join('/', split(@, '/')[:-1])})"
+      complete: true
     attributes:
       path: {type: string, required: true, validate: {pattern: "^[^/]+(/[^/]+)*$"}}
       type:

@@ -19,10 +19,18 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "cli" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("cli")
-        chosen = metafunc.config.getoption("--cli")
-        metafunc.parametrize(
-            "cli", [cli for cli in (marker.args if marker else CLIS) if chosen in (None, cli)]
-        )
+        metafunc.parametrize("cli", marker.args if marker else CLIS)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if chosen := config.getoption("--cli"):
+        others = [
+            item
+            for item in items
+            if hasattr(item, "callspec") and item.callspec.params.get("cli", chosen) != chosen
+        ]
+        config.hook.pytest_deselected(items=others)
+        items[:] = [item for item in items if item not in others]
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,9 @@ def things(gitea, name):
     def item(path):
         return f"{path}/{only(path)['id']}"
 
+    def team():
+        return item(f"{org}/teams").removeprefix(org)
+
     def user_view():
         view = found(http.get(f"/users/{user}"))
         passwords = ("first-password", "second-password")
@@ -33,7 +36,7 @@ def things(gitea, name):
         return view and view | {"units": view["units_map"]}
 
     def member_view():
-        view = only(f"{org}/teams") and only(item(f"{org}/teams") + "/members")
+        view = only(f"{org}/teams") and only(team() + "/members")
         return view and {"user": view["login"]}
 
     def hook_view():
@@ -125,9 +128,9 @@ def things(gitea, name):
             view=team_view,
             tamper=(
                 "description",
-                lambda: http.patch(item(f"{org}/teams"), json={"name": "two", "description": "X"}),
+                lambda: http.patch(team(), json={"name": "two", "description": "X"}),
             ),
-            delete=lambda: http.delete(item(f"{org}/teams")),
+            delete=lambda: http.delete(team()),
             import_id="{id}",
             parent=True,
         ),
@@ -136,7 +139,7 @@ def things(gitea, name):
             fixed={"team_id": "${gitea_team.it.id}"},
             varied={"user": ("boss", Stored("${gitea_user.it.name}", user))},
             view=member_view,
-            delete=lambda: http.delete(item(f"{org}/teams") + f"/members/{user}"),
+            delete=lambda: http.delete(team() + f"/members/{user}"),
             import_id="{team_id}/{user}",
             immutable=True,
         ),

@@ -87,7 +87,7 @@ def things(vault, name):
             varied={
                 "data": (
                     {"host": "first-host", "old": True},
-                    {"host": "second-host", "port": 9007199254740993},
+                    {"host": "second-host", "port": 5432},
                 ),
                 "custom_metadata": ({"owner": "one"}, {"team": "two"}),
                 "max_versions": (3, 5),
@@ -98,7 +98,7 @@ def things(vault, name):
             tamper=(
                 "data.host",
                 lambda: http.post(
-                    f"/{mount}/data/a/b c", json={"data": {"host": "other-host", "port": 9007199254740993}}
+                    f"/{mount}/data/a/b c", json={"data": {"host": "other-host", "port": 5432}}
                 ),
             ),
             delete=lambda: http.delete(f"/{mount}/metadata/a/b c"),
@@ -224,3 +224,21 @@ def test_a_soft_deleted_secret_is_written_again_and_an_existing_policy_is_not_ov
     assert vault.http.get("/sys/policies/acl/theirs").json()["data"]["policy"] == READ
     assert vault.http.get("/secret/data/soft").json()["data"]["data"] == {"key": "some-value"}
     assert workspace.state["vault_kv_secret.it"]["version"] == 2
+
+
+@pytest.mark.cli("terraform")
+def test_vault_rounding_a_large_number_is_reported_without_showing_the_secret(workspace, example, vault):
+    example("vault", vault)
+    workspace.write("""
+        resource "vault_kv_secret" "it" {
+          mount = "secret"
+          path  = "rounded"
+          data  = { serial = 9007199254740993 }
+        }
+    """)
+
+    [warning] = workspace.apply().warnings
+
+    assert vault.http.get("/secret/data/rounded").json()["data"]["data"] == {"serial": 9007199254740992}
+    assert "didn't keep data" in warning
+    assert "90071992547" not in warning

@@ -65,9 +65,9 @@ class WholeLife:
         self.create()
         self.update()
         self.repair_outside_changes()
+        self.import_all()
         self.recreate([thing for thing in self.things if not thing.parent])
         self.recreate(self.things)
-        self.import_all()
         self.clear_optional_values()
         self.destroy()
 
@@ -141,7 +141,7 @@ class WholeLife:
         self.workspace.write(json.dumps({"resource": resources}), "main.tf.json")
 
     def _applied(self, result, stage, without_optional=False):
-        assert result.warnings == []
+        assert not result.warnings, "\n".join(map(str, result.warnings))
         for thing in self.things:
             view = thing.view()
             assert view is not None, f"{thing.type} is not on the server"

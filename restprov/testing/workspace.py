@@ -10,7 +10,9 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
+from restprov.distribution.launcher import install
 from restprov.testing.results import Plan, Result, parse_json
+from restprov.values.hcl import quoted
 
 CLIS = ("terraform", "tofu")
 _CRASH = re.compile(
@@ -42,8 +44,7 @@ class Workspace:
         self._providers: dict[str, dict[str, str]] = {}
         self._initialised = False
         self.mirror.mkdir(parents=True, exist_ok=True)
-        # Forward slashes and JSON's escapes make a valid HCL string of any path.
-        mirror = json.dumps(self.mirror.as_posix(), ensure_ascii=False)
+        mirror = quoted(self.mirror.as_posix())
         settings = self.write(
             f"provider_installation {{\n  filesystem_mirror {{ path = {mirror} }}\n}}\n", "cli.tfrc"
         )
@@ -66,10 +67,8 @@ class Workspace:
     def install(self, mapping: Path | str, name: str = "mapping.yaml") -> Path:
         """Install a mapping file, or a mapping's text as the file `name`, and require its provider."""
         path = self.write(mapping, name) if isinstance(mapping, str) else mapping.absolute()
-        restprov = shutil.which("restprov", path=self.env["PATH"]) or "restprov"
-        printed = self._execute((restprov, "install", str(path)), fails=False).stdout
-        source, provider = re.findall(r'"(local/restprov/([^"]+))"', printed)[0]
-        self.require(provider, source)
+        installed = install(path, self.mirror)
+        self.require(installed.name, installed.source)
         return path
 
     def require(self, name: str, source: str) -> None:

@@ -153,3 +153,18 @@ def test_a_number_written_as_text_is_sent_so_and_the_refusal_is_shown(workspace,
 
     assert all(part in error for part in ("PUT", "/queues/%2F/typed", "400", "x-message-ttl"))
     assert workspace.state == {}
+
+
+@pytest.mark.cli("terraform")
+def test_a_generated_configuration_with_no_password_never_blanks_it(workspace, example, rabbitmq):
+    example("rabbitmq", rabbitmq)
+    rabbitmq.http.put("/users/generated", json={"password": "kept", "tags": "management"}).raise_for_status()
+    workspace.write('import {\n to = rabbitmq_user.it\n id = "generated"\n}')
+    workspace.plan("-generate-config-out=generated.tf")
+    generated = (workspace.directory / "generated.tf").read_text()
+    workspace.write(generated.replace("management", "monitoring"), "generated.tf")
+
+    [error] = workspace.apply(fails=True).errors
+
+    assert "password" in error
+    assert rabbitmq.http.get("/whoami", auth=("generated", "kept")).status_code == 200

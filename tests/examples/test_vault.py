@@ -242,3 +242,17 @@ def test_vault_rounding_a_large_number_is_reported_without_showing_the_secret(wo
     assert vault.http.get("/secret/data/rounded").json()["data"]["data"] == {"serial": 9007199254740992}
     assert "didn't keep data" in warning
     assert "90071992547" not in warning
+
+
+@pytest.mark.cli("terraform")
+def test_a_generated_configuration_with_no_data_never_empties_the_secret(workspace, example, vault):
+    example("vault", vault)
+    vault.http.post("/secret/data/generated", json={"data": {"key": "some-value"}}).raise_for_status()
+    workspace.write('import {\n to = vault_kv_secret.it\n id = "secret/generated"\n}')
+    # The CLI writes null in place of a sensitive value.
+    workspace.plan("-generate-config-out=generated.tf", fails=None)
+
+    workspace.apply(fails=None)
+
+    assert "# sensitive" in (workspace.directory / "generated.tf").read_text()
+    assert vault.http.get("/secret/data/generated").json()["data"]["data"] == {"key": "some-value"}

@@ -36,10 +36,12 @@ resource "vault_approle_role" "shop" {
 
 # A token for the shop's first start. It reaches Vault's store, but no plan or state.
 ephemeral "vault_token" "first_start" {
-  policies   = [vault_policy.shop.name]
-  ttl        = "10m"
-  keep       = true
-  depends_on = [vault_policy.shop]
+  policies = [vault_policy.shop.name]
+  ttl      = "10m"
+  keep     = true
+
+  # Unknown until the role and its policy exist, so the first plan asks for no token.
+  meta = { role_id = vault_approle_role.shop.role_id }
 }
 
 resource "vault_kv_write_only_secret" "first_start" {

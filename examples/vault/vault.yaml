@@ -129,6 +129,7 @@ ephemeral_resources:
       policies: {type: set(string), required: true, returned: never}
       ttl: {type: string, required: true, returned: never}
       explicit_max_ttl: {type: string, returned: never}
+      meta: {type: map(string), returned: never}
       keep: {type: bool, sent: never, returned: never, description: "Let it live out its `ttl` after the run."}
       token: {type: string, computed: true, sensitive: true, field: client_token}
       accessor: {type: string, computed: true}

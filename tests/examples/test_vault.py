@@ -129,14 +129,15 @@ def test_the_configuration_hands_over_a_working_token_that_no_plan_or_state_hold
     assert [content for content in written if b"hvs." in content] == []
 
 
-@pytest.mark.cli("terraform")
+# Terraform doesn't show the warnings of a renewal.
+@pytest.mark.cli("tofu")
 def test_a_token_is_renewed_with_vaults_warning_and_revoked_after_the_run(workspace, example, vault):
     example("vault", vault)
     workspace.write("""
         ephemeral "vault_token" "it" {
           policies         = ["default"]
-          ttl              = "3s"
-          explicit_max_ttl = "4s"
+          ttl              = "6s"
+          explicit_max_ttl = "8s"
         }
         ephemeral "vault_token" "long" {
           policies = ["default"]
@@ -144,7 +145,7 @@ def test_a_token_is_renewed_with_vaults_warning_and_revoked_after_the_run(worksp
         }
         resource "terraform_data" "slow" {
           provisioner "local-exec" {
-            command     = "echo $LONG > token && sleep 3"
+            command     = "echo $LONG > token && sleep 5"
             environment = { SHORT = ephemeral.vault_token.it.token, LONG = ephemeral.vault_token.long.token }
           }
         }

@@ -153,8 +153,13 @@ class Workspace:
             verdict = "failed" if failed else "should have failed"
         else:
             return result
-        errors = "\n\n".join(f"{error.address or error.line}\n{error}" for error in result.errors)
-        told = errors + "\n" + result.stderr if errors and result.messages else result.output
+        told = result.output
+        if result.messages:
+            diagnostics = (
+                f"{found.address or found.line}\n{found}" for found in result.errors + result.warnings
+            )
+            progress = (message.get("@message", "") for message in result.messages)
+            told = "\n".join([*diagnostics, *progress, result.stderr])
         raise RunFailed(f"`{' '.join(command)}` {verdict} in {self.directory}:\n{told}")
 
 

@@ -1,6 +1,9 @@
+import hmac
+
 import httpx
 import pytest
 
+from tests.support.servers import eventually
 from tests.support.whole_life import Stored, Thing, WholeLife, found
 
 
@@ -248,11 +251,18 @@ def test_renames_and_a_transfer_keep_the_repository(workspace, example, gitea):
     gitea.http.patch("/repos/rename-other/new", json={"name": "moved"}).raise_for_status()
     [error] = workspace.plan(fails=True).errors
     assert "/repos/rename-other/moved" in error
+    [error] = workspace.destroy("-refresh=false", "-target=gitea_repo.it", fails=True).errors
+    assert "301" in error
+    assert "gitea_repo.it" in workspace.state
+    assert gitea.http.get(by_id).json()["name"] == "moved"
 
 
 @pytest.mark.cli("tofu")
 def test_lists_go_past_the_page_cap_and_thin_items_get_their_parent(workspace, example, gitea):
-    example("gitea", gitea)
+    mapping = (example("gitea", gitea) / "gitea.yaml").read_text()
+    assert "size: 50" in mapping
+    # Gitea gives 50 whatever is asked, so every page is a short one.
+    workspace.install(mapping.replace("size: 50", "size: 1000"))
     gitea.http.post("/orgs", json={"username": "pages"}).raise_for_status()
     gitea.http.post("/orgs/pages/repos", json={"name": "many"}).raise_for_status()
     names = [f"label-{number:03}" for number in range(120)]
@@ -321,3 +331,27 @@ def test_a_private_repository_is_not_taken_for_gone_when_the_token_is_missing(wo
         [error] = workspace.apply("-refresh-only", fails=True).errors
         assert ("401" if token else "GITEA_TOKEN") in error
         assert list(workspace.state) == ["gitea_repo.it"]
+
+
+@pytest.mark.cli("tofu")
+def test_a_webhooks_secret_signs_its_deliveries_after_each_change(workspace, example, gitea, api):
+    example("gitea", gitea)
+    api.on("POST /hook", 204)
+    gitea.http.post("/user/repos", json={"name": "signed", "auto_init": True}).raise_for_status()
+    configuration = f"""
+        resource "gitea_webhook" "it" {{
+          owner  = "boss"
+          repo   = "signed"
+          url    = "{api.url}/hook"
+          events = ["issues"]
+          secret = %s
+        }}
+    """
+    for secret in ("first-secret", "second-secret", None):
+        workspace.write(configuration % (f'"{secret}"' if secret else "null"))
+        assert workspace.apply().warnings == []
+
+        gitea.http.post("/repos/boss/signed/issues", json={"title": "Ping"}).raise_for_status()
+        delivery = eventually(lambda: api.requests and api.requests.pop())
+        expected = hmac.digest(secret.encode(), delivery.body, "sha256").hex() if secret else ""
+        assert delivery.headers["X-Gitea-Signature"] == expected

@@ -9,7 +9,6 @@ from restprov.authoring.generate.identity import Identity, attribute_name
 from restprov.authoring.generate.keys import IDS
 from restprov.authoring.generate.names import snake_case, words
 from restprov.authoring.generate.routes import FORM
-from restprov.authoring.generate.shapes import Shape
 from restprov.authoring.generate.validation import fits, validation
 from restprov.authoring.generate.views import Views
 

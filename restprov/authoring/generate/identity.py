@@ -1,9 +1,9 @@
 """The attributes that fill the holes of a resource's paths."""
 
-import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
+from restprov.authoring.generate.capture import find_capture
 from restprov.authoring.generate.discovery import Endpoints
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.keys import IDS, NAMES, hole_name, key_field
@@ -29,8 +29,7 @@ class Identity:
     item_holes: list[str] = field(default_factory=list)
     # The API's fields that these attributes stand for.
     fields: set[str] = field(default_factory=set)
-    capture: dict[str, str] = field(default_factory=dict)
-    capture_is_guess: bool = False
+    capture: Entry = field(default_factory=Entry)
     renamable: bool = False
     listable: bool = True
 
@@ -215,37 +214,8 @@ def _add_assigned_key(
         if not views.read and views.listing:
             raise Unmappable("its list doesn't show which item is which")
         _read(identity, views, name, None)
-    _capture(identity, views, on_item, name, source)
+    identity.capture = find_capture(views, on_item, name, source, read_by_field="read" not in entry)
     return name
-
-
-def _capture(identity: Identity, views: Views, on_item: Operation, name: str, source: str) -> None:
-    create, reply = views.create.operation, views.created.shape
-    # A job has an ID and a Location of its own, which must never pass for the object's.
-    if create.successes.keys() == {"202"} and not reply.readable.keys() & views.create.fields.keys():
-        raise Unmappable("its create starts a job, which needs a `wait`")
-    given = source if source in reply.readable else key_field(on_item.hole(-1), identity.noun, [reply])
-    if given:
-        if given != source or "read" in identity.attributes[name]:
-            identity.capture[name] = field_path(["response", "body", *views.created.fields, given])
-        return
-    documented = create.replies_with_header("location")
-    if not documented and (reply.properties or reply.kind == "list"):
-        raise Unmappable("its create's reply doesn't give the new object's ID")
-    identity.capture_is_guess = not documented
-    if not documented and reply.kind in ("string", "integer"):
-        identity.capture[name] = "response.body"
-        return
-    # Splitting at the collection's name makes any other address fail, rather than give a wrong ID.
-    ahead, _, behind = on_item.route.template([""] * len(on_item.route.holes)).rpartition("{}")
-    marker = re.search(r"(/[\w.~-]+)?/$", ahead, re.ASCII)
-    expression = f"split(response.headers.location, '{marker[0] if marker else '/'}')[-1]"
-    if behind:
-        expression = f"split({expression}, '{behind}')[0]"
-    expression = f"url_decode({expression})"
-    if not documented and "204" not in create.successes:
-        expression = f"{field_path(['response', 'body', *views.stored.fields, source])} || {expression}"
-    identity.capture[name] = expression
 
 
 def _annotate_key(entry: Entry, hole: Parameter, noun: str, source: str) -> None:

@@ -99,8 +99,6 @@ def _create(builder: Requests, views: Views, identity: Identity) -> Entry:
         request["select"] = field_path(views.created.fields) or "@"
     if identity.capture:
         request["capture"] = identity.capture
-    if identity.capture_is_guess:
-        request.guess("the document doesn't say where the reply has the new ID.")
     return request
 
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from restprov.mapping.expand.context import Context, KnownReferences
 from restprov.mapping.expand.derived import item_data_source, list_block, list_data_source
 from restprov.mapping.expand.entries import expand_entry, expand_function
 from restprov.mapping.expand.provider import expand_provider, provider_context
 from restprov.mapping.expand.resources import expand_resource
 from restprov.mapping.model import Entry, Function, Provider
-from restprov.mapping.place import Place, Steps
+from restprov.mapping.place import Place, Position, Steps
 from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import parse_json
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from restprov.mapping.document import Document
+    from restprov.mapping.faults import Faults
 
 T = TypeVar("T")
 
@@ -31,6 +33,8 @@ class Snapshot(NamedTuple):
     credentials: list[str]
     # By section and name, each entry as JSON text.
     sections: dict[str, dict[str, str]]
+    # What the check found each expression to take from the scope, so that no later start has to parse it.
+    references: KnownReferences
 
 
 class Lazy(abc.Mapping[str, T]):
@@ -57,13 +61,13 @@ class Mapping:
     """Given `faults`, expansion runs the checks of meaning and reports there."""
 
     def __init__(
-        self, snapshot: Snapshot, faults: list[str] | None = None, documents: "list[Document] | None" = None
+        self, snapshot: Snapshot, faults: "Faults | None" = None, documents: "list[Document] | None" = None
     ) -> None:
         self.snapshot = snapshot
         self._documents = documents
         self._root = Place(self._locate)
         data = parse_json(snapshot.provider)
-        self._context = provider_context(faults, data, snapshot.credentials)
+        self._context = provider_context(Context(faults, snapshot.references, {}), data, snapshot.credentials)
         self.provider: Provider = expand_provider(
             self._context, data, snapshot.credentials, self._root.at("provider")
         )
@@ -131,17 +135,18 @@ class Mapping:
 
         def make(name: str, text: str) -> T:
             place = self._root.at(section, name)
-            self._context.check_name(name, place)
+            self._context.check_name(name, place, prefixed=bool(prefix))
             return expand(prefix + name, parse_json(text), place)
 
         entries = self.snapshot.sections.get(section, {})
         return Lazy({prefix + name: partial(make, name, text) for name, text in entries.items()})
 
-    def _locate(self, steps: Steps) -> str:
+    def _locate(self, steps: Steps) -> Position:
+        from restprov.mapping.faults import Faults
         from restprov.mapping.sources import locate, read_sources
 
         try:
-            self._documents = self._documents or read_sources(self.files[0], [])
+            self._documents = self._documents or read_sources(self.files[0], Faults())
         except Problem:  # It was edited while we ran.
-            return str(self.files[0])
+            return Position(str(self.files[0]))
         return locate(self._documents, steps)

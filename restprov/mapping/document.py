@@ -1,5 +1,6 @@
 """Reads YAML 1.2 or JSON into plain data that remembers where each part was written."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,14 +8,16 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from restprov.mapping.place import Steps
+from restprov.mapping.faults import Faults, one_line
+from restprov.mapping.place import Position, Steps
 from restprov.values.diagnostics import Problem
 from restprov.values.numbers import MAX_DIGITS, bounded_decimal, exact
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 MAX_ALIAS_NODES = 1_000_000
-
+# A long text counts as several values.
+_CHARACTERS_PER_NODE = 64
 
 # PyYAML resolves plain scalars as YAML 1.1 does, so it only parses, and these are 1.2's rules.
 _WORDS = {
@@ -22,11 +25,24 @@ _WORDS = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
-_NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|(0o[0-7]+|0x[0-9a-fA-F]+)")
+# But 0755 and 007 stay text, since as numbers they would silently become something else.
+_NUMBER = re.compile(
+    r"[-+]?(?!0[0-9])(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|(0o[0-7]+|0x[0-9a-fA-F]+)"
+)
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "map", "seq")}
 _TEXT_TAGS = {"!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "binary", "timestamp"))}
-_JSON_ESCAPE = re.compile(rb"\\\\|\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
+_JSON_ESCAPE = re.compile(
+    r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|[\x7f-\x9f\u2028\u2029]"
+)
+_QUOTES = ('"', '"')
 _QUOTE_IT = 'a value that starts with "{" or holds braces inside {...} needs quotes, as in "/widgets/{id}"'
+
+
+class Unreadable(Problem):
+    def __init__(self, position: Position, cause: str) -> None:
+        super().__init__(one_line(f"{position}: {cause}"))
+        self.position = position
+        self.cause = cause
 
 
 class Document(NamedTuple):
@@ -36,56 +52,68 @@ class Document(NamedTuple):
     # By the id() of each dict and list, the marks of its keys or items.
     marks: dict[int, Any]
 
-    def position(self, steps: Steps) -> tuple[int, int, int]:
-        """The line and column of the deepest part on the way to `steps`, and how many steps led there."""
-        line, column, depth, node = 0, 0, 0, self.data
+    def _follow(self, steps: Steps) -> list[tuple[int, int]]:
+        node, marks = self.data, []
         for step in steps:
             try:
-                (line, column), node = self.marks[id(node)][step], node[step]
+                marks.append(self.marks[id(node)][step])
+                node = node[step]
             except (KeyError, IndexError, TypeError):
                 break
-            depth += 1
-        return line + 1, column + 1, depth
+        return marks
 
-    def locate(self, steps: Steps) -> str:
-        line, column, _ = self.position(steps)
-        return f"{self.path}:{line}:{column}"
+    def depth(self, steps: Steps) -> int:
+        """How many of these steps are written in this file."""
+        return len(self._follow(steps))
+
+    def locate(self, steps: Steps) -> Position:
+        """Where the deepest part on the way to `steps` was written."""
+        line, column = [(0, 0), *self._follow(steps)][-1]
+        return Position(str(self.path), line + 1, column + 1)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_document(path: Path, faults: Faults | None = None) -> Document:
+    """Given `faults`, a duplicate key goes there, and the reading goes on."""
+    content = _read_bytes(path)
+    builder = _Builder(path, faults)
+    try:
+        data = builder.document(yaml.parse(_as_yaml(path, content), Loader=yaml.CSafeLoader))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_fault(path, error) from None
+    except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
+        offset = error.start if isinstance(error, UnicodeDecodeError) else error.position
+        line, column = content.count(b"\n", 0, offset) + 1, offset - content.rfind(b"\n", 0, offset)
+        cause = f"{error.reason}; save the file as UTF-8 text"
+        raise Unreadable(Position(str(path), line, column), cause) from None
+    return Document(path, content, data, builder.marks)
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise Problem(f"{path}: can't be read: {error.strerror}; check the path") from None
+        raise Unreadable(Position(str(path)), f"can't be read: {error.strerror}; check the path") from None
     if len(content) > MAX_FILE_BYTES:
-        raise Problem(f"{path}: is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB; split it")
+        cause = f"the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB; split it"
+        raise Unreadable(Position(str(path)), cause)
     return content
 
 
-def read_document(path: Path) -> Document:
-    content = read_bytes(path)
-    builder = _Builder(path)
-    source = _JSON_ESCAPE.sub(_join_surrogates, content) if path.suffix.lower() == ".json" else content
-    try:
-        data = builder.document(yaml.parse(source, Loader=yaml.CSafeLoader))
-    except yaml.MarkedYAMLError as error:
-        raise Problem(_syntax_fault(path, error)) from None
-    except yaml.reader.ReaderError as error:
-        line = content.count(b"\n", 0, error.position) + 1
-        column = error.position - content.rfind(b"\n", 0, error.position)
-        raise Problem(f"{path}:{line}:{column}: {error.reason}; save the file as UTF-8 text") from None
-    return Document(path, content, data, builder.marks)
+def _as_yaml(path: Path, content: bytes) -> str | bytes:
+    """JSON writes an emoji as two escapes, and may hold raw control characters. libyaml refuses both."""
+    if path.suffix.lower() != ".json":
+        return content
+    return _JSON_ESCAPE.sub(_yaml_escape, content.decode(json.detect_encoding(content)))
 
 
-def _join_surrogates(escape: re.Match[bytes]) -> bytes:
-    """JSON writes an emoji as two escapes, which libyaml refuses."""
-    if not escape[1]:
-        return escape[0]
-    return b"\\U%08x" % (0x10000 + ((int(escape[1], 16) & 0x3FF) << 10) + (int(escape[2], 16) & 0x3FF))
+def _yaml_escape(found: re.Match[str]) -> str:
+    if found[0] == "\\\\":
+        return found[0]
+    return f"\\U{ord(json.loads(found[0].join(_QUOTES))):08x}"
 
 
-def _syntax_fault(path: Path, error: yaml.MarkedYAMLError) -> str:
+def _syntax_fault(path: Path, error: yaml.MarkedYAMLError) -> Unreadable:
     mark, found = error.problem_mark, error.problem or ""
     if "tab" in found or "cannot start any token" in found:
         remedy = "indent with spaces, not tabs, and put a value that starts with @, ` or % in quotes"
@@ -97,23 +125,27 @@ def _syntax_fault(path: Path, error: yaml.MarkedYAMLError) -> str:
         remedy = "use single quotes around text with backslashes"
     else:
         remedy = f"check the indent and the quotes; {_QUOTE_IT}"
-    place = f"{path}:{mark.line + 1}:{mark.column + 1}" if mark else f"{path}:1:1"
-    return f"{place}: {found} {error.context or ''}".rstrip() + f"; {remedy}"
+    position = Position(str(path), mark.line + 1, mark.column + 1) if mark else Position(str(path))
+    return Unreadable(position, f"{found} {error.context or ''}".rstrip() + f"; {remedy}")
 
 
 class _Builder:
     """Builds from the parser's events, so that limits hold before any work is done."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, faults: Faults | None) -> None:
         self.path = path
+        self.faults = faults
         self.marks: dict[int, Any] = {}
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = self.alias_nodes = self.deepest = 0
-        # An id() is unique only while its object lives, and merged maps would otherwise die.
-        self.marks[0] = self.merged = list[Any]()
+        # An id() is unique only while its object lives, and merged or repeated maps would otherwise die.
+        self.marks[0] = self.spare = list[Any]()
+
+    def position(self, event: Any) -> Position:
+        return Position(str(self.path), event.start_mark.line + 1, event.start_mark.column + 1)
 
     def fail(self, event: Any, message: str) -> NoReturn:
-        raise Problem(f"{self.path}:{event.start_mark.line + 1}:{event.start_mark.column + 1}: {message}")
+        raise Unreadable(self.position(event), message)
 
     def document(self, events: Iterator[Any]) -> Any:
         data = None
@@ -138,6 +170,7 @@ class _Builder:
         self.nodes += 1
         if isinstance(event, yaml.ScalarEvent):
             value = self.scalar(event)
+            self.nodes += len(event.value) // _CHARACTERS_PER_NODE
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self.sequence(events, depth + 1)
         else:
@@ -190,20 +223,28 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 self.fail(event, f"a key must be text; {_QUOTE_IT}")
             key, following = event.value, next(events)
-            if key in written:
-                self.fail(event, f'duplicate key "{key}", first on line {written[key]}; remove or rename one')
-            written[key] = _mark(event)[0] + 1
             if start.flow_style and _is_missing(following):
                 self.fail(event, f'"{key}" has no value; {_QUOTE_IT}, as does one with a comma')
             value = self.node(following, events, depth)
+            if key in written:
+                self.repeated(event, written[key], value)
+                continue
+            written[key] = _mark(event)[0] + 1
             if key == "<<" and not event.style:
                 self.merge(event, value, items, marks)
             else:
                 items[key], marks[key] = value, _mark(event)
         return items
 
+    def repeated(self, event: Any, first_line: int, value: Any) -> None:
+        message = f'duplicate key "{event.value}", first on line {first_line}; remove or rename one'
+        if self.faults is None:
+            self.fail(event, message)
+        self.faults.add_at(self.position(event), message)
+        self.spare.append(value)
+
     def merge(self, event: Any, value: Any, items: dict[str, Any], marks: dict[str, Any]) -> None:
-        self.merged.append(value)
+        self.spare.append(value)
         for source in value if isinstance(value, list) else [value]:
             if not isinstance(source, dict):
                 self.fail(event, '"<<" merges only maps; give it an alias of one, as in "<<: *common"')

@@ -1,102 +1,119 @@
 """An attribute's `validate` key: JSON Schema keywords."""
 
 from collections.abc import Iterator
-from decimal import Decimal
-from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
-import jsonschema
-import referencing
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator, ValidationError
 
 from restprov.mapping.model import Attribute
 from restprov.mapping.place import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
-from restprov.values.jsontext import dump_json, parse_json
-from restprov.values.times import parse_duration, parse_timestamp
-from restprov.values.types import Value
+from restprov.values.jsontext import dump_json
+from restprov.values.times import parse_duration
+from restprov.values.types import DYNAMIC, STRING, Type, Value
 
-_FORMATS = jsonschema.FormatChecker(["date", "email", "ipv4", "ipv6", "regex", "uuid"])
-_FORMATS.checks("date-time")(
-    lambda text: not isinstance(text, str) or (":" in text and parse_timestamp(text) is not None)
+FORMATS = (
+    "date",
+    "date-time",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "regex",
+    "time",
+    "uri",
+    "uuid",
 )
-_FORMATS.checks("duration")(lambda text: not isinstance(text, str) or parse_duration(text) is not None)
-_FORMATS.checks("uri", ValueError)(lambda text: not isinstance(text, str) or bool(urlsplit(text).scheme))
-
-_KEYWORDS = {
-    *(name for name in Draft202012Validator.VALIDATORS if not name.startswith("$")),
-    *("then", "else", "minContains", "maxContains", "title", "description", "$comment"),
+_OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_OF_TEXT = ("minLength", "maxLength", "pattern", "format")
+_OF_ARRAYS = (
+    *("items", "prefixItems", "unevaluatedItems", "minItems", "maxItems", "uniqueItems"),
+    *("contains", "minContains", "maxContains"),
+)
+_OF_OBJECTS = (
+    *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *("required", "minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
+)
+_OF_ALL = (
+    *("enum", "const", "type", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+    *("title", "description", "$comment"),
+)
+KEYWORDS = (*_OF_ALL, *_OF_NUMBERS, *_OF_TEXT, *_OF_ARRAYS, *_OF_OBJECTS)
+_OF_KIND = {
+    "bool": (),
+    "string": _OF_TEXT,
+    **dict.fromkeys(("number", "integer"), _OF_NUMBERS),
+    **dict.fromkeys(("list", "set"), _OF_ARRAYS),
+    **dict.fromkeys(("map", "object"), _OF_OBJECTS),
 }
-_HOLD_A_SCHEMA = ("items", "contains", "not", "if", "then", "else", "additionalProperties", "propertyNames")
-_HOLD_SCHEMAS = (
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "prefixItems",
-    "properties",
-    "patternProperties",
-    "dependentSchemas",
+_ON_THE_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas")
+_ON_ELEMENTS = (
+    *("items", "prefixItems", "unevaluatedItems", "contains"),
+    *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties"),
 )
+_HOLD_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 
 
-def keyword_mistakes(schema: Any) -> list[tuple[Steps, str]]:
-    return _mistakes(dump_json(schema))
+def _validator(schema: Any) -> Draft202012Validator:
+    formats = {"duration": lambda text: parse_duration(text) is not None}
+    return Draft202012Validator(schema, formats=formats, validate_formats=True, offline=True)
 
 
-@cache
-def _mistakes(text: str) -> list[tuple[Steps, str]]:
-    schema = parse_json(text)
-    checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=_FORMATS_OF_SCHEMAS)
-    errors = [
-        (tuple(e.absolute_path), f"{e.message}; see JSON Schema 2020-12") for e in checker.iter_errors(schema)
-    ]
-    return list(dict.fromkeys(errors)) or list(_unknown_words(schema, ()))
+def keyword_mistakes(schema: Any, type_: Type = DYNAMIC) -> list[tuple[Steps, str]]:
+    """What is wrong with these rules for a value of this type, and where."""
+    if idle := list(_idle_words(schema, type_, ())):
+        return idle
+    try:
+        _validator(schema)
+    except ValidationError as error:
+        return [(tuple(error.instance_path), f"{error.message[:300]}; see JSON Schema 2020-12")]
+    return []
 
 
-_FORMATS_OF_SCHEMAS = jsonschema.FormatChecker(["regex"])
-
-
-def _unknown_words(schema: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
+def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps, str]]:
     """JSON Schema would ignore these, and so check nothing."""
     for key, value in schema.items() if isinstance(schema, dict) else ():
         at = (*steps, key)
-        if key not in _KEYWORDS:
-            yield at, f'unknown keyword "{key}"; {did_you_mean(key, _KEYWORDS)}'
-        elif key == "format" and value not in _FORMATS.checkers:
-            yield at, f'the format "{value}" can\'t be checked; {did_you_mean(value, _FORMATS.checkers)}'
-        elif key in _HOLD_A_SCHEMA:
-            yield from _unknown_words(value, at)
-        elif key in _HOLD_SCHEMAS:
-            for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from _unknown_words(inner, (*at, step))
+        if key not in KEYWORDS:
+            yield at, f'unknown keyword "{key}"; {did_you_mean(key, KEYWORDS)}'
+        elif key not in _OF_ALL and key not in _OF_KIND.get(type_.kind, KEYWORDS):
+            holder = "additionalProperties" if type_.kind == "map" else "items"
+            remedy = f'for its elements, put it under "{holder}"' if type_.inner else "remove it"
+            yield at, f'"{key}" checks nothing in a value of type {type_}; {remedy}'
+        elif key == "format" and value not in FORMATS:
+            yield at, f'the format "{value}" can\'t be checked; {did_you_mean(str(value), FORMATS)}'
+        elif key in (*_ON_THE_VALUE, *_ON_ELEMENTS, "propertyNames"):
+            inner = type_ if key in _ON_THE_VALUE else type_.element if key in _ON_ELEMENTS else STRING
+            if isinstance(value, list) or (isinstance(value, dict) and key in _HOLD_SCHEMAS_BY_NAME):
+                for step, part in value.items() if isinstance(value, dict) else enumerate(value):
+                    yield from _idle_words(part, inner, (*at, step))
+            else:
+                yield from _idle_words(value, inner, at)
 
 
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
     """How a wholly known value breaks the attribute's rules."""
-    assert attribute.validate is not None
-    data = meaning(attribute.type, value)
-    validator = Draft202012Validator(
-        attribute.validate, format_checker=_FORMATS, registry=referencing.Registry()
-    )
-    for error in validator.iter_errors(_readable(data, drop_nulls=bool(attribute.children))):
-        rule = f"it must satisfy {error.validator}: {dump_json(error.validator_value)}"
-        yield tuple(error.absolute_path), rule if attribute.sensitive else f"{error.message[:300]} ({rule})"
+    for error in _validator(attribute.validate).iter_errors(_as_data(attribute.type, value)):
+        rule: Any = attribute.validate
+        for step in error.schema_path:
+            rule = rule[int(step) if isinstance(rule, list) else str(step)]
+        demand = f"it must satisfy {error.schema_path[-1]}: {dump_json(rule)[:1000]}"
+        yield (
+            tuple(error.instance_path),
+            demand if attribute.sensitive else f"{error.message[:300]} ({demand})",
+        )
 
 
-class _Number(Decimal):
-    """Appears in jsonschema's messages as it was written."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def _readable(data: Any, *, drop_nulls: bool) -> Any:
-    # Terraform's objects carry every attribute, where a schema's `required` expects absence.
-    if isinstance(data, dict):
-        kept = (item for item in data.items() if item[1] is not None or not drop_nulls)
-        return {name: _readable(value, drop_nulls=drop_nulls) for name, value in kept}
-    if isinstance(data, list):
-        return [_readable(item, drop_nulls=drop_nulls) for item in data]
-    return _Number(data) if isinstance(data, Decimal) else data
+def _as_data(type_: Type, value: Value) -> Any:
+    if value is not None and type_.inner:
+        if isinstance(value, dict):
+            return {key: _as_data(type_.inner, item) for key, item in value.items()}
+        return [_as_data(type_.inner, item) for item in value]
+    if value is not None and type_.kind == "object":
+        # Terraform's objects carry every attribute, where a schema's `required` expects absence.
+        return {
+            name: _as_data(member, value[name]) for name, member in type_.members if value[name] is not None
+        }
+    return meaning(type_, value)

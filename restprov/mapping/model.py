@@ -157,7 +157,8 @@ class Request(NamedTuple):
     references: frozenset[Reference] = frozenset()
 
     def mentions(self, root: str) -> bool:
-        return any(found == root for found, _ in self.references)
+        # `current` costs a request, so it has to be asked for by name.
+        return any(found == root or (not found and root != "current") for found, _ in self.references)
 
 
 class Entry(NamedTuple):

@@ -6,18 +6,27 @@ from typing import NamedTuple
 Steps = tuple[str | int, ...]
 
 
+class Position(NamedTuple):
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
 class Place(NamedTuple):
     """Finding the line means parsing the files, so that waits until a message needs it."""
 
-    locate: Callable[[Steps], str]
+    locate: Callable[[Steps], Position]
     steps: Steps = ()
 
     def at(self, *steps: str | int) -> "Place":
         return Place(self.locate, self.steps + steps)
 
-    def fault(self, message: str) -> str:
-        dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.steps)
-        return f"{self}: {dotted[1:]}: {message}" if dotted else f"{self}: {message}"
+    @property
+    def position(self) -> Position:
+        return self.locate(self.steps)
 
     def __str__(self) -> str:
-        return self.locate(self.steps)
+        return str(self.position)

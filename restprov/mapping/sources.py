@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from restprov.mapping.document import Document, read_document
-from restprov.mapping.place import Place, Steps
-from restprov.values.diagnostics import Problem
+from restprov.mapping.document import Document, Unreadable, read_document
+from restprov.mapping.faults import Faults
+from restprov.mapping.place import Place, Position, Steps
 
 MAX_INCLUDE_DEPTH = 16
 MAX_FILES = 2000
@@ -16,12 +16,13 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def read_sources(path: Path, faults: list[str]) -> list[Document]:
+def read_sources(path: Path, faults: Faults) -> list[Document]:
     """Each file once, the one named first. A fault in an included file goes to `faults`."""
-    documents: dict[Path, Document] = {}
+    documents: list[Document] = []
+    seen = {Path(os.path.realpath(path))}
 
     def add(document: Document, chain: tuple[Path, ...]) -> None:
-        documents[chain[-1]] = document
+        documents.append(document)
         included = document.data.get("include") if isinstance(document.data, dict) else None
         for index, name in enumerate(as_list(included)):
             if not isinstance(name, str):
@@ -30,23 +31,28 @@ def read_sources(path: Path, faults: list[str]) -> list[Document]:
             file = document.path.parent / name
             real = Path(os.path.realpath(file)) if os.path.isfile(file) else None
             if real is None:
-                faults.append(place.fault(f'there is no file "{name}"; give a path relative to this file'))
+                faults.add(place, f'there is no file "{name}"; give a path relative to this file')
+                faults.spoil(("provider",))
             elif real in chain:
-                faults.append(place.fault(f'"{name}" includes this file in turn; remove one of the two'))
-            elif len(chain) > MAX_INCLUDE_DEPTH or len(documents) >= MAX_FILES:
-                limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_FILES} files"
-                faults.append(place.fault(f'"{name}" takes includes past the limit of {limits}; use fewer'))
-            elif real not in documents:
+                faults.add(place, f'"{name}" includes this file in turn; remove one of the two')
+            elif real in seen:
+                continue
+            elif len(chain) > MAX_INCLUDE_DEPTH or len(seen) >= MAX_FILES:
+                limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_FILES:,} files"
+                faults.add(place, f'"{name}" takes includes past the limit of {limits}; use fewer')
+            else:
+                seen.add(real)
                 try:
-                    add(read_document(file), (*chain, real))
-                except Problem as problem:
-                    faults.append(str(problem))
+                    add(read_document(file, faults), (*chain, real))
+                except Unreadable as unreadable:
+                    faults.add_at(unreadable.position, unreadable.cause)
+                    faults.spoil(())
 
-    add(read_document(path), (Path(os.path.realpath(path)),))
-    return list(documents.values())
+    add(read_document(path, faults), tuple(seen))
+    return documents
 
 
-def merge_sources(documents: list[Document], faults: list[str]) -> dict[str, dict[str, Any]]:
+def merge_sources(documents: list[Document], faults: Faults) -> dict[str, dict[str, Any]]:
     """The sections of all files, joined. A name may be defined only once."""
     merged: dict[str, dict[str, Any]] = {}
     owners: dict[Steps, Document] = {}
@@ -58,15 +64,15 @@ def merge_sources(documents: list[Document], faults: list[str]) -> dict[str, dic
                     merged.setdefault(section, {})[name] = entry
                 else:
                     message = f'"{name}" is also defined at {owner.locate((section, name))}; keep one'
-                    faults.append(Place(document.locate, (section, name)).fault(message))
+                    faults.add(Place(document.locate, (section, name)), message)
     return merged
 
 
-def locate(documents: list[Document], steps: Steps) -> str:
+def locate(documents: list[Document], steps: Steps) -> Position:
     """Where the merged mapping's `steps` were written, which may be under `defaults`."""
-    candidates = [(document.position(steps)[2], document, steps) for document in documents]
+    candidates = [(document.depth(steps), document, steps) for document in documents]
     if steps[:1] == ("resources",) and len(steps) > 2:
         inherited = ("defaults", *steps[2:])
-        candidates += [(document.position(inherited)[2] + 1, document, inherited) for document in documents]
+        candidates += [(document.depth(inherited) + 1, document, inherited) for document in documents]
     _, document, found = max(candidates, key=lambda candidate: candidate[0])
     return document.locate(found)

@@ -1,19 +1,32 @@
 """Checks a file against the language's JSON Schema, in words for the file's author."""
 
 import json
-from collections.abc import Iterator
-from functools import cache
+from difflib import get_close_matches
+from functools import cache, reduce
 from importlib.resources import files
+from operator import getitem
 from typing import Any
 
-import jsonschema
+from jsonschema_rs import Draft202012Validator, ValidationError
 
 from restprov.mapping.document import Document
+from restprov.mapping.faults import Faults
 from restprov.mapping.place import Place, Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import as_text
 
-_TYPE_WORDS = {"object": "a map", "array": "a list", "string": "text", "boolean": "true or false"}
+_TYPE_WORDS = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "object": "a map",
+    "array": "a list",
+}
+# Stands in for a malformed attribute, so that what names it isn't blamed too.
+_PLACEHOLDER = "string"
+# Without these, nothing that the entry's expressions name could be checked.
+_NAMESPACES = ("attributes", "parameters")
 
 
 def schema_text() -> str:
@@ -21,68 +34,100 @@ def schema_text() -> str:
 
 
 @cache
-def _validator() -> jsonschema.Draft202012Validator:
-    schema = json.loads(schema_text())
-    definitions = schema.pop("$defs")
-
-    # Resolving a $ref at each use is most of jsonschema's time on a large mapping.
-    def inline(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        if "$ref" in node:
-            return definitions[node["$ref"].rpartition("/")[2]]
-        if isinstance(node.get("description"), str):
-            del node["description"]
-        node.update({key: inline(value) for key, value in node.items()})
-        return node
-
-    for definition in definitions.values():
-        if "$ref" not in definition:
-            inline(definition)
-    return jsonschema.Draft202012Validator(inline(schema))
+def _schema() -> Any:
+    return json.loads(schema_text())
 
 
-def check_structure(document: Document) -> tuple[list[str], set[Steps]]:
-    """The faults, and the parts that they make unfit for the checks of meaning."""
-    faults, unfit = [], set()
-    for error in _validator().iter_errors(document.data):
-        steps = tuple(error.absolute_path)
-        if error.validator == "additionalProperties":
-            known = error.schema["properties"]
-            for key in (key for key in error.instance if key not in known):
-                owner = Place(lambda _, at=(*steps, key): document.locate(at), steps)  # type: ignore[misc]
-                faults.append(owner.fault(f'unknown key "{key}"; {did_you_mean(key, known)}'))
-                unfit.add((*steps, key))
+@cache
+def _validator() -> Draft202012Validator:
+    return Draft202012Validator(_schema(), offline=True)
+
+
+def check_structure(document: Document, faults: Faults) -> None:
+    """Mends or removes each malformed part of the data, so that the rest can be checked for meaning."""
+    mender = _Mender(document, faults)
+    while errors := list(_validator().iter_errors(document.data)):
+        mender.mend(errors)
+
+
+class _Mender:
+    def __init__(self, document: Document, faults: Faults) -> None:
+        self.document = document
+        self.faults = faults
+        # The keys that were renamed or removed, under the id() of their map: their fault has been told.
+        self.mended: set[tuple[int, str | int]] = set()
+
+    def mend(self, errors: list[ValidationError]) -> None:
+        # Misspelt keys come first, since one may be the key that seems to be missing.
+        misspelt = [error for error in errors if error.kind.name == "additionalProperties"]
+        # Aliases share their data, so every part is looked up before any is changed.
+        for error, nodes in [(error, self._nodes_along(error.instance_path)) for error in misspelt or errors]:
+            steps, rule = tuple(error.instance_path), reduce(getitem, error.schema_path[:-1], _schema())
+            if misspelt:
+                self._mend_keys(nodes[-1], steps, rule["properties"])
+                continue
+            keyword, missing = error.kind.name, error.kind.as_dict().get("property")
+            if ((id(nodes[-1]), missing) if missing else (id(nodes[-2]), steps[-1])) not in self.mended:
+                message = _explain(keyword, rule[keyword], missing or nodes[-1])
+                self.faults.add(Place(self.document.locate, steps), message)
+            self._remove(nodes, steps)
+
+    def _nodes_along(self, steps: list[str | int]) -> list[Any]:
+        nodes = [self.document.data]
+        for step in steps:
+            nodes.append(nodes[-1][step])
+        return nodes
+
+    def _mend_keys(self, node: dict[str, Any], steps: Steps, known: dict[str, Any]) -> None:
+        marks = self.document.marks[id(node)]
+        for key in [key for key in node if key not in known]:
+            message = f'unknown key "{key}"; {did_you_mean(key, known)}'
+            self.faults.add_at(self.document.locate((*steps, key)), message, steps)
+            value = node.pop(key)
+            for meant in get_close_matches(key.lower(), known, n=1, cutoff=0.75):
+                if meant not in node and (id(node), meant) not in self.mended:
+                    node[meant], marks[meant] = value, marks[key]
+                    self.mended.add((id(node), meant))
+
+    def _remove(self, nodes: list[Any], steps: Steps) -> None:
+        # A list goes whole, or its later items would seem to be written elsewhere.
+        while isinstance(steps[-1], int):
+            steps = steps[:-1]
+        if len(steps) == 3 and steps[2] in _NAMESPACES and steps[0] not in ("provider", "defaults"):
+            steps = steps[:2]
+        holder = nodes[len(steps) - 1]
+        self.faults.spoil(steps)
+        if len(steps) > 2 and steps[-2] in ("attributes", "meta") and holder.get(steps[-1]) != _PLACEHOLDER:
+            holder[steps[-1]] = _PLACEHOLDER
         else:
-            faults += [Place(document.locate, steps).fault(message) for message in _explain(error)]
-            unfit.add(steps)
-    return list(dict.fromkeys(faults)), unfit
+            holder.pop(steps[-1], None)
+            self.mended.add((id(holder), steps[-1]))
 
 
-def _explain(error: Any) -> Iterator[str]:
-    wanted, found = error.validator_value, error.instance
-    if error.validator == "required":
-        yield from (f'the key "{key}" is missing; add it' for key in wanted if key not in found)
-    elif error.validator == "enum":
-        yield f"{_describe(found)} isn't allowed; {did_you_mean(as_text(found), wanted)}"
-    elif error.validator == "const":
-        yield f"{_describe(found)} isn't allowed; write {as_text(wanted)}"
-    elif error.validator == "type":
+def _explain(keyword: str, wanted: Any, found: Any) -> str:
+    if keyword == "required":
+        return f'the key "{found}" is missing; add it'
+    if keyword == "enum":
+        return f"{_describe(found)} isn't allowed; {did_you_mean(as_text(found)[:80], wanted)}"
+    if keyword == "const":
+        alternative = ", or leave the key out" * (wanted is False)
+        return f"{_describe(found)} isn't allowed; write {as_text(wanted)}{alternative}"
+    if keyword == "type":
         kinds = [wanted] if isinstance(wanted, str) else wanted
-        words = " or ".join(_TYPE_WORDS.get(kind, f"a{'n' * (kind == 'integer')} {kind}") for kind in kinds)
-        yield f"found {_describe(found)}; write {words}{_hint(kinds, found)}"
-    elif error.validator == "minItems":
-        yield "the list is empty; give it a request"
-    else:
-        yield f"{_describe(found)} is out of range; write {'at least' if 'min' in error.validator else 'at most'} {wanted}"
+        words = " or ".join(_TYPE_WORDS[kind] for kind in kinds)
+        return f"found {_describe(found)}; write {words}{_hint(kinds, found)}"
+    if keyword == "minItems":
+        return "the list is empty; give it an item"
+    bound = "at least" if keyword == "minimum" else "at most"
+    return f"{_describe(found)} is out of range; write {bound} {wanted}"
 
 
 def _describe(found: Any) -> str:
     if isinstance(found, dict | list):
         return "a map" if isinstance(found, dict) else "a list"
-    return (
-        "no value" if found is None else json.dumps(found[:80]) if isinstance(found, str) else as_text(found)
-    )
+    if isinstance(found, str):
+        return f'"{found[:80]}"'
+    return "no value" if found is None else as_text(found)
 
 
 def _hint(kinds: list[str], found: Any) -> str:

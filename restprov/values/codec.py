@@ -36,7 +36,7 @@ class Codec:
             # Every extension is an unknown. A plan may drop refinements, so they aren't kept.
             value = msgpack.unpackb(data, ext_hook=lambda _code, _data: UNKNOWN)
             return self._finish(value) if self._finish and _present(value) else value
-        except (TypeError, KeyError, AttributeError, RecursionError) as error:
+        except (TypeError, LookupError, AttributeError, RecursionError) as error:
             raise ValueError(f"the MessagePack doesn't hold a value of type {self.type}") from error
 
     @cached_property

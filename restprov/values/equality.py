@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 
+from restprov.values.convert import converter
 from restprov.values.jsontext import parse_json
 from restprov.values.numbers import number_text
 from restprov.values.types import DYNAMIC, UNKNOWN, Dynamic, Type, Value, plain
@@ -41,7 +42,9 @@ def meaning(type_: Type, value: Value) -> Value:
     """The JSON data that a value stands for."""
     if type_.kind == "json" and isinstance(value, str):
         try:
-            return parse_json(value)
+            data = parse_json(value)
+            # Escapes can spell text that isn't NFC, which the API's reply would then differ from.
+            return plain(converter(DYNAMIC)(data)) if "\\u" in value else data
         except ValueError:
             return value
     return plain(value)

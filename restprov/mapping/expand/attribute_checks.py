@@ -1,9 +1,12 @@
 """What Terraform and the language forbid an attribute to be."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from restprov.mapping.expand.context import Context
 from restprov.mapping.model import Attribute, Attributes
+from restprov.values.diagnostics import did_you_mean
+from restprov.values.types import PRIMITIVES, Type, Value
 
 _META_ARGUMENTS = {
     "count",
@@ -34,8 +37,8 @@ _MEANINGLESS = {
 }
 _COMPARED_KINDS = {
     "case_insensitive": {"string", "json", "dynamic"},
-    "duration": {"string", "number", "integer"},
-    "timestamp": {"string", "number", "integer"},
+    "duration": {"string", "number", "integer", "json", "dynamic"},
+    "timestamp": {"string", "number", "integer", "json", "dynamic"},
 }
 
 
@@ -47,89 +50,122 @@ def check_attribute(
     kind: str,
     version: int,
 ) -> None:
-    name, place, type_ = attribute.name, attribute.place, attribute.type
+    name, place = attribute.name, attribute.place
     context.check_name(name, place)
-    context.refuse(data, _MEANINGLESS[kind], place, f"has no meaning for the attribute of a {kind}")
     if not ancestors and name in _RESERVED.get(kind, ()):
-        remedy = f'rename it, as in "{name}_value"' + (
-            f', with "field: {name}"' if kind != "provider" else ""
-        )
-        context.fault(place, f'Terraform reserves the name "{name}" in a {kind} block; {remedy}')
-
-    outer = [ancestor.type for ancestor in ancestors]
-    under_plain_type = any(type_.inner and type_.inner.inner for type_ in outer)
-    is_object = type_.innermost.kind == "object"
-    rules = [
-        (
-            attribute.required and (attribute.optional or attribute.computed),
-            '"required" excludes "optional", "computed" and "default"; keep one',
-        ),
-        (
-            is_object and not data.get("attributes"),
-            'an object needs "attributes"; add them, or use dynamic or json',
-        ),
-        (
-            not is_object and "attributes" in data,
-            f'{type_} has no "attributes"; use a type with object in it',
-        ),
-        (
-            type_.innermost.kind == "dynamic" and (type_.inner or any(type_.inner for type_ in outer)),
-            "Terraform can't hold dynamic inside a list, set or map; use json, or make the whole collection dynamic",
-        ),
-        (
-            under_plain_type
-            and ancestors[-1].configurable
-            and (attribute.computed or data.get("write_only")),
-            "under two collections at once, Terraform allows no computed, default or write_only; "
-            "put an object between the collections",
-        ),
-        (
-            attribute.write_only and (attribute.computed or any(ancestor.computed for ancestor in ancestors)),
-            '"write_only" excludes "computed" and "default", also on a parent; remove one',
-        ),
-        (
-            attribute.write_only and any(type_.kind == "set" for type_ in outer),
-            'Terraform allows no "write_only" inside a set; use a list or a map',
-        ),
-        (
-            attribute.write_only and data.get("returned", "never") != "never",
-            '"write_only" implies "returned: never"; remove "returned"',
-        ),
-        (
-            attribute.renamed_from is not None and kind == "resource" and not version,
-            '"renamed_from" needs a new schema version; add "version: 1" to the resource',
-        ),
-        (
-            not attribute.field and type_.kind not in ("map", "object", "dynamic", "json"),
-            "the field '@' is an object; use the type dynamic, json, object or map(T), or write \"read: '@'\"",
-        ),
-        (
-            attribute.compare in _COMPARED_KINDS
-            and type_.innermost.kind not in _COMPARED_KINDS[attribute.compare],
-            f'"compare: {attribute.compare}" doesn\'t apply to {type_}; put it on an attribute that holds text',
-        ),
-        (
-            attribute.compare in ("unordered", "superset")
-            and type_.kind in ("string", "number", "integer", "bool"),
-            f'"compare: {attribute.compare}" doesn\'t apply to {type_}; use "compare: {{by: EXPRESSION}}"',
-        ),
-        (
-            bool(attribute.env) and (bool(ancestors) or bool(type_.inner) or is_object),
-            '"env" fills only a top-level argument that is a scalar; remove it',
-        ),
-    ]
-    for broken, message in rules:
-        if broken:
-            context.fault(place, message)
+        remedy = f'rename it, as in "{name}_value"' + f', with "field: {name}"' * (kind != "provider")
+        context.mistake(place, f'Terraform reserves the name "{name}" here; {remedy}')
+    if idle := data.keys() & _MEANINGLESS[kind]:
+        context.refuse(data, idle, place, f"has no meaning in this {kind}")
+        return
+    for message in (*_type_faults(attribute, data, ancestors), *_mode_faults(attribute, data, ancestors)):
+        context.fault(place, message)
+    for key, reason in _idle_keys(attribute, data, ancestors, kind):
+        context.refuse(data, [key], place, reason)
+    if attribute.renamed_from is not None and not version:
+        context.fault(place, '"renamed_from" needs a new schema version; add "version: 1" to the resource')
     if attribute.validate is not None:
         _check_validation(context, attribute)
+
+
+def _type_faults(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
+    type_, compare = attribute.type, attribute.compare
+    kind = type_.innermost.kind
+    if kind == "object" and not data.get("attributes"):
+        yield 'an object needs "attributes"; add them, or use dynamic or json'
+    if kind != "object" and "attributes" in data:
+        yield f'{type_} has no "attributes"; use a type with object in it'
+    if kind == "dynamic" and any(holder.type.inner for holder in (*ancestors, attribute)):
+        yield "Terraform can't hold dynamic inside a list, set or map; use json, or one dynamic for it all"
+    if not attribute.field and type_.kind not in ("map", "object", "dynamic", "json"):
+        yield "the field '@' is an object; use dynamic, json, object or map(T), or write \"read: '@'\""
+    if compare in _COMPARED_KINDS and kind not in _COMPARED_KINDS[compare]:
+        yield f'"compare: {compare}" doesn\'t apply to {type_}; put it on an attribute that holds text'
+    if compare in ("unordered", "superset") and type_.kind in PRIMITIVES:
+        yield f'"compare: {compare}" doesn\'t apply to {type_}; use "compare: {{by: EXPRESSION}}"'
+    if attribute.env and (ancestors or type_.inner or kind == "object"):
+        yield '"env" fills only a top-level argument that is a scalar; remove it'
+
+
+def _mode_faults(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
+    has_default = data.get("default") is not None
+    if data.get("required") and (data.get("optional") or data.get("computed") or has_default):
+        yield '"required" excludes "optional", "computed" and "default"; keep one'
+    elif has_default and False in (data.get("optional"), data.get("computed")):
+        yield '"default" makes it optional and computed; remove one of the keys'
+    elif attribute.optional and data.get("optional") is False:
+        yield 'it has to be one of "required", "optional" and "computed"; set one to true'
+    under_plain_type = any(ancestor.type.inner and ancestor.type.inner.inner for ancestor in ancestors)
+    if under_plain_type and ancestors[-1].configurable and (attribute.computed or data.get("write_only")):
+        yield (
+            "under two collections at once, Terraform allows no computed, default or write_only; "
+            "put an object between the collections"
+        )
+    if attribute.write_only and any(holder.computed for holder in (*ancestors, attribute)):
+        yield '"write_only" excludes "computed" and "default", also on a parent; remove one'
+    if data.get("write_only") and (_holds_set(attribute) or any(a.type.kind == "set" for a in ancestors)):
+        yield 'Terraform allows no "write_only" in a set of objects; use a list or a map'
+    if attribute.write_only and (data.get("returned", "never") != "never" or data.get("sensitive") is False):
+        yield '"write_only" implies "sensitive" and "returned: never"; remove the key that says otherwise'
+
+
+def _holds_set(attribute: Attribute) -> bool:
+    return attribute.nested and (attribute.type.kind == "set" or any(map(_holds_set, attribute.children)))
+
+
+def _idle_keys(
+    attribute: Attribute, data: dict[str, Any], ancestors: Attributes, kind: str
+) -> Iterator[tuple[str, str]]:
+    """Keys that promise something which the others rule out."""
+    # A computed object may share its children with a configurable one, through an alias.
+    if ancestors and not ancestors[-1].configurable:
+        return
+    if not attribute.configurable:
+        for key in ("force_new", "validate"):
+            if data.get(key):
+                yield key, 'has no effect without "optional: true" beside "computed"'
+    if attribute.sent == "never" and data.keys() & {"encode", "clear"}:
+        yield from ((key, "applies only to an attribute that is sent") for key in ("encode", "clear"))
+    if kind != "resource" and attribute.sent in ("create", "update"):
+        yield "sent", f'can only be "always" or "never" in this {kind}'
+    is_argument = kind != "resource" and not attribute.computed and not attribute.children
+    if is_argument and data.get("returned", "never") != "never":
+        yield "returned", 'has no effect here without "computed: true"'
+    if is_argument or attribute.write_only or data.get("returned") == "never":
+        yield "read", 'has no effect here without "computed: true"' if is_argument else "has no reply to read"
+    if kind in ("provider", "provider_meta") and ancestors:
+        yield "default", "applies only at the top level of this block"
+
+
+def check_default(context: Context, attribute: Attribute, data: Any, value: Value) -> None:
+    for message in _default_faults(attribute, attribute.type, data, value):
+        context.fault(attribute.place.at("default"), message)
+
+
+def _default_faults(attribute: Attribute, type_: Type, data: Any, value: Value) -> Iterator[str]:
+    """A reply may have more or less than the attribute's type, but a default may not."""
+    if data is not None and value is None:
+        yield f"the default doesn't fit {attribute.type}, which takes no empty text; change one"
+    elif type_.inner and value:
+        pairs = zip(
+            *(side.values() if isinstance(side, dict) else side for side in (data, value)), strict=False
+        )
+        for item, converted in pairs:
+            yield from _default_faults(attribute, type_.inner, item, converted)
+    elif type_.kind == "object" and value and attribute.children:
+        for name in (name for name in data or () if name not in value):
+            yield f'the default has "{name}", which isn\'t one of its attributes; {did_you_mean(name, value)}'
+        for child in attribute.children:
+            if child.required and value[child.name] is None:
+                yield f'the default lacks the required "{child.name}"; add it'
+            yield from _default_faults(child, child.type, (data or {}).get(child.name), value[child.name])
 
 
 def _check_validation(context: Context, attribute: Attribute) -> None:
     from restprov.mapping.keywords import keyword_mistakes, violations
 
     place = attribute.place.at("validate")
-    mistakes = keyword_mistakes(attribute.validate)
+    mistakes = keyword_mistakes(attribute.validate, attribute.type)
     for steps, message in mistakes:
         context.fault(place.at(*steps), message)
     if not mistakes and attribute.default is not None:
@@ -147,7 +183,12 @@ def check_siblings(context: Context, attributes: Attributes, kind: str) -> None:
                 f'"write_only" adds "{attribute.name}", which is defined too; rename that one',
             )
         names.add(attribute.name)
-        if attribute.sent == "never" or kind not in ("resource", "action", "ephemeral resource"):
+        only_in_paths = attribute.pinned and attribute.replaces and not attribute.insists
+        if (
+            attribute.sent == "never"
+            or only_in_paths
+            or kind not in ("resource", "action", "ephemeral resource")
+        ):
             continue
         first = senders.setdefault(attribute.field, attribute)
         exclusive = {first.sent, attribute.sent} == {
@@ -155,8 +196,13 @@ def check_siblings(context: Context, attributes: Attributes, kind: str) -> None:
             "update",
         } or first.write_only != attribute.write_only
         if first is not attribute and not exclusive:
-            field = ".".join(attribute.field) or "@"
+            shown = ".".join(attribute.field) or "@"
             message = (
-                f'"{first.name}" is sent in the field "{field}" too; change one "field", or say "sent: never"'
+                f'"{first.name}" is sent in the field "{shown}" too; change one "field", or say "sent: never"'
             )
             context.fault(attribute.place, message)
+    for field, attribute in senders.items():
+        for outer in (senders.get(field[:length]) for length in range(1, len(field))):
+            if outer and not outer.encode and outer.type.kind in (*PRIMITIVES, "list", "set"):
+                message = f'its field is inside that of "{outer.name}", a {outer.type}; change one "field"'
+                context.fault(attribute.place, message)

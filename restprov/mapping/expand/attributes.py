@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from restprov.mapping.expand.attribute_checks import check_attribute, check_siblings
+from restprov.mapping.expand.attribute_checks import check_attribute, check_default, check_siblings
 from restprov.mapping.expand.context import Context, each
 from restprov.mapping.language.expression import parse_field
 from restprov.mapping.model import Attribute, Attributes, object_type
 from restprov.mapping.place import Place
-from restprov.values.convert import Mismatch, converter
+from restprov.values.convert import Mismatch, clean_text, converter
 from restprov.values.diagnostics import did_you_mean
+from restprov.values.jsontext import parse_json
 from restprov.values.paths import path_text
-from restprov.values.types import INTEGER, STRING, Type, Value
+from restprov.values.types import INTEGER, JSON, STRING, Type, Value
 
 _KINDS = ("string", "number", "integer", "bool", "object", "dynamic", "json")
 _MAX_COLLECTIONS = 16
@@ -85,7 +86,7 @@ def expand_attribute(
         renamed_from=data.get("renamed_from"),
         env=tuple(variable for variable, _ in each(data.get("env"), place)),
         **_comparison(context, data.get("compare"), place.at("compare")),
-        **_behaviour(name, data, around, parent),
+        **_behaviour(name, data, around, ancestors),
     )
     if bare_type.innermost.kind == "object":
         inner = place.at("attributes")
@@ -101,8 +102,9 @@ def expand_attribute(
 
 
 def _behaviour(
-    name: str, data: dict[str, Any], around: Surroundings, parent: Attribute | None
+    name: str, data: dict[str, Any], around: Surroundings, ancestors: Attributes
 ) -> dict[str, Any]:
+    parent = ancestors[-1] if ancestors else None
     has_default = data.get("default") is not None
     required, computed = data.get("required", False), data.get("computed", False) or has_default
     optional = data.get("optional", False) or has_default or not (required or computed)
@@ -121,7 +123,7 @@ def _behaviour(
 
     identifies = not parent and name in around.identity
     implied = parent.replaces if parent else identifies or name in around.in_create_path
-    fixed = sent == "create" or not around.updates or bool(parent and parent.sent == "create")
+    fixed = sent == "create" or not around.updates or any(ancestor.sent == "create" for ancestor in ancestors)
     replaces = configurable and (fixed or data.get("force_new", implied))
     reachable = (
         sent != "never"
@@ -162,7 +164,7 @@ def _field(context: Context, name: str, data: dict[str, Any], place: Place) -> t
     field = () if text == "@" else parse_field(text)
     if field is None:
         remedy = 'put a name with other characters in double quotes, as in spec."max-size", or use "read"'
-        context.fault(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
+        context.mistake(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
     return (name,) if field is None else field
 
 
@@ -175,7 +177,10 @@ def parse_type(context: Context, text: str, place: Place) -> Type:
         rest = found[2]
     if rest not in _KINDS:
         choices = (*_KINDS, "list(string)", "set(string)", "map(string)")
-        context.fault(place, f'unknown type "{text}"; {did_you_mean(rest, choices)}')
+        remedy = did_you_mean(rest, choices)
+        if len(collections) == _MAX_COLLECTIONS:
+            remedy = f"put at most {_MAX_COLLECTIONS} collections around a type"
+        context.mistake(place, f'unknown type "{text}"; {remedy}', spoils=True)
         return STRING
     type_ = Type(rest)
     for kind in reversed(collections):
@@ -184,15 +189,28 @@ def parse_type(context: Context, text: str, place: Place) -> Type:
 
 
 def _default(context: Context, attribute: Attribute, data: Any) -> Value:
-    as_written = converter(STRING) if attribute.type.kind == "json" and isinstance(data, str) else None
     try:
-        return (as_written or converter(attribute.type))(data)
+        value = converter(attribute.type, {"json": _json_default})(data)
     except Mismatch as mismatch:
         where = path_text(("default", *mismatch.path))
         context.fault(
             attribute.place.at("default"), f"{where} doesn't fit {attribute.type}: {mismatch}; change one"
         )
         return None
+    if context.faults is not None:
+        check_default(context, attribute, data, value)
+    return value
+
+
+def _json_default(data: Any) -> Value:
+    """Text is JSON already, and keeps its spelling."""
+    if not isinstance(data, str):
+        return converter(JSON)(data)
+    try:
+        parse_json(data)
+    except ValueError:
+        raise Mismatch("JSON text", data) from None
+    return clean_text(data)
 
 
 def _version_of(secret: Attribute) -> Attribute:

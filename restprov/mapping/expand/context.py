@@ -2,51 +2,81 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from restprov.mapping.language.expression import Condition, Expression
 from restprov.mapping.language.template import Template, parse_template
+from restprov.mapping.language.urls import ABSOLUTE_URL
 from restprov.mapping.model import Parameters
 from restprov.mapping.place import Place
-from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import as_text
 from restprov.values.times import parse_duration
 
+if TYPE_CHECKING:
+    from restprov.mapping.faults import Faults
+
+# By an expression's text, after "@" for one that starts at a value of its own.
+KnownReferences = dict[str, list[list[str]]]
+
 TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")  # A method or a header's name.
+_NAME = re.compile(r"[a-z_][a-z0-9_]*")
+_BARE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_DURATION = 365 * 86400
 
 
 class Context(NamedTuple):
     """`faults` is None for a mapping that has passed its checks already, which then aren't run."""
 
-    faults: list[str] | None
+    faults: "Faults | None"
+    known: KnownReferences
     # What is in scope: for each name, its members, or None if it may have any.
     scope: dict[str, frozenset[str] | None]
 
     def fault(self, place: Place, message: str) -> None:
+        """A fault in how parts fit together. It isn't told while one of them is unreadable."""
         if self.faults is not None:
-            self.faults.append(place.fault(message))
+            self.faults.add(place, message, certain=False)
 
-    def seeing(self, **names: Iterable[str] | None) -> "Context":
+    def mistake(self, place: Place, message: str, *, spoils: bool = False) -> None:
+        """A fault in the text at one place. It `spoils` a part that then can't be read at all."""
+        if self.faults is not None:
+            self.faults.add(place, message)
+            if spoils:
+                self.faults.spoil(place.steps)
+
+    def seeing(self, /, **names: Iterable[str] | None) -> "Context":
         more = {name: None if members is None else frozenset(members) for name, members in names.items()}
-        return Context(self.faults, self.scope | more)
+        return self._replace(scope=self.scope | more)
 
-    def check_name(self, name: str, place: Place) -> None:
-        if not re.fullmatch(r"[a-z_][a-z0-9_]*", name):
+    def only(self, *names: str) -> "Context":
+        return self._replace(scope={name: self.scope[name] for name in names})
+
+    def check_name(self, name: str, place: Place, *, prefixed: bool = False) -> None:
+        if not _NAME.fullmatch(f"_{name}" if prefixed and name else name):
             snake = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
             example = snake if re.match("[a-z]", snake) else f"x_{snake}"
-            self.fault(place, f'the name "{name}" may hold only a-z, digits and _; write "{example}"')
+            self.mistake(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
 
     def refuse(self, data: dict[str, Any], keys: Iterable[str], place: Place, reason: str) -> None:
         for key in keys:
             if key in data:
                 self.fault(place.at(key), f'"{key}" {reason}; remove it')
 
-    def expression(self, text: Any, place: Place, *, at_scope: bool = True) -> Expression:
-        expression = Expression(
-            text if isinstance(text, str) else f"`{as_text(text)}`", place, at_scope=at_scope
-        )
-        self._check(expression)
+    def expression(self, value: Any, place: Place, *, at_scope: bool = True) -> Expression:
+        text = value if isinstance(value, str) else f"`{as_text(value)}`"
+        expression = Expression(text, place, at_scope=at_scope)
+        key = text if at_scope else f"@ {text}"
+        if key in self.known:
+            expression.references = frozenset((root, member) for root, member in self.known[key])
+        if self.faults is not None:
+            from restprov.mapping.expand.expression_checks import expression_mistakes
+
+            is_path = place.steps[-1] == "path"
+            for mistake in expression_mistakes(expression, self.scope):
+                self.mistake(place, f'the expression "{expression.text}" {mistake}', spoils=is_path)
+            if not expression.field:
+                self.known[key] = [list(reference) for reference in expression.references]
         return expression
 
     def expression_at(
@@ -54,30 +84,27 @@ class Context(NamedTuple):
     ) -> Expression | None:
         return self.expression(data[key], place.at(key), at_scope=at_scope) if key in data else None
 
-    def _check(self, expression: Expression) -> None:
-        if self.faults is None:
-            return
-        from restprov.mapping.language.syntax import mistakes
-
-        found = list(mistakes(expression.text, frozenset(self.scope) if expression.at_scope else None))
-        for root, name in sorted(expression.references) if not found else ():
-            members = self.scope.get(root)
-            if name and members is not None and name not in members:
-                found.append(
-                    f'names "{name}", which isn\'t an attribute of {root}; {did_you_mean(name, members)}'
-                )
-        for mistake in found:
-            self.fault(expression.place, f'the expression "{expression.text}" {mistake}')
-
     def template(self, value: Any, place: Place) -> Template:
-        text = as_text(value)
+        # A version such as 2.0 stays as it was written.
+        text = format(value, "f") if isinstance(value, Decimal) else as_text(value)
+        owner = "self" if "self" in self.scope else "provider"
+
+        def hole(source: str) -> Expression:
+            return self.expression(f"{owner}.{source}" if _BARE_NAME.fullmatch(source) else source, place)
+
         try:
-            template = parse_template(text, place, "self" if "self" in self.scope else "provider")
+            return parse_template(text, place, hole)
         except ValueError as error:
-            self.fault(place, f'the template "{text}" {error}')
+            self.mistake(place, f'the template "{text}" {error}', spoils=True)
             return Template(text, (text,), place)
-        for hole in template.holes:
-            self._check(hole.expression)
+
+    def url(self, template: Template | None, *, may_be_path: bool = False) -> Template | None:
+        """Checks as much of an address as is written out."""
+        start = template.parts[0] if template and template.parts else ""
+        if template and isinstance(start, str) and not (may_be_path and start.startswith("/")):
+            fits = ABSOLUTE_URL.match(start) or (template.holes and start.lower() in ("http", "https"))
+            if not fits:
+                self.mistake(template.place, f'"{template.text}" isn\'t a URL; start it with https://')
         return template
 
     def template_at(self, data: dict[str, Any], key: str, place: Place) -> Template | None:
@@ -96,7 +123,7 @@ class Context(NamedTuple):
 
     def check_header(self, name: str | None, place: Place) -> None:
         if name is not None and not TOKEN.fullmatch(name):
-            self.fault(place, f'"{name}" can\'t name a header; use letters, digits and dashes')
+            self.mistake(place, f'"{name}" can\'t name a header; use letters, digits and dashes')
 
     def condition(self, value: Any, place: Place) -> Condition:
         statuses, expressions = set(), []
@@ -110,7 +137,7 @@ class Context(NamedTuple):
     def duration(self, value: Any, place: Place) -> float | None:
         seconds = parse_duration(value)
         if value is not None and (seconds is None or not 0 < seconds <= _LONGEST_DURATION):
-            self.fault(
+            self.mistake(
                 place, f'"{as_text(value)}" isn\'t a duration up to a year; write one like 500ms, 30s or 10m'
             )
         return None if seconds is None else float(seconds)

@@ -47,22 +47,32 @@ def list_data_source(resource: Entry) -> Entry:
 
 def _arguments(resource: Entry, requests: tuple[Request, ...], needed: set[str]) -> Attributes:
     """The attributes that these requests can't be made without, and those that they can use."""
-    needed = needed | in_paths(requests[:1])
+    # A null is left out of a query, where it is no filter, but a body would carry it.
+    in_body = {
+        name for root, name in (requests[0].body.references if requests[0].body else ()) if root == "self"
+    }
+    needed = (
+        needed
+        | in_paths(requests[:1])
+        | {a.name for a in resource.attributes if a.required and a.name in in_body}
+    )
     used = {name for request in requests for root, name in request.references if root == "self"}
     return tuple(
         attribute._replace(
             required=attribute.name in needed,
             optional=attribute.name not in needed,
-            computed=attribute.name not in needed
-            and attribute.returned == "always"
-            and not attribute.write_only,
+            computed=attribute.name not in needed and attribute.returned == "always",
             default=None,
-            write_only=False,
         )
-        for attribute in resource.attributes
+        for attribute in map(_storable, resource.attributes)
         if attribute.name in needed
         or (attribute.name in used and attribute.configurable and not attribute.children)
     )
+
+
+def _storable(attribute: Attribute) -> Attribute:
+    """Terraform allows nothing write-only in a data source."""
+    return attribute._replace(write_only=False, children=tuple(map(_storable, attribute.children)))
 
 
 def _results(attributes: Attributes, *, in_collection: bool) -> Attributes:

@@ -10,7 +10,8 @@ from restprov.mapping.expand.attributes import (
     expand_attributes,
 )
 from restprov.mapping.expand.context import Context
-from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests
+from restprov.mapping.expand.request_checks import check_requests
+from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests, shared_parts
 from restprov.mapping.language.expression import Expression
 from restprov.mapping.model import Attribute, Entry, Function, Request, descendants
 from restprov.mapping.place import Place
@@ -20,14 +21,11 @@ _METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "
 
 def entry_context(context: Context, data: dict[str, Any], *added: str) -> Context:
     names = [*attribute_names(data.get("attributes", {})), *added]
-    return Context(context.faults, context.scope | {"self": frozenset(names)}).seeing(
-        fields=None, response=RESPONSE
-    )
+    return context.seeing(self=names, fields=None, response=RESPONSE)
 
 
 def entry_defaults(context: Context, data: dict[str, Any], place: Place) -> Defaults:
-    select = context.expression_at(data, "select", place, at_scope=False)
-    return Defaults("GET", None, select, context.template_at(data, "base_url", place))
+    return Defaults("GET", shared=shared_parts(context, data, place))
 
 
 def in_paths(requests: Iterable[Request]) -> set[str]:
@@ -54,13 +52,6 @@ def with_secret_fields(entry: Entry) -> Entry:
     return entry._replace(secret_fields=frozenset(names))
 
 
-def check_waits(context: Context, entry: Entry) -> None:
-    for requests in entry.requests.values():
-        for request in requests:
-            if request.wait and not request.wait.request and not entry.readable:
-                context.fault(request.place.at("wait"), 'there is no read to poll; give the wait a "path"')
-
-
 def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, Any], place: Place) -> Entry:
     """A data source, ephemeral resource or action: attributes, and requests with paths of their own."""
     context = entry_context(context, data)
@@ -85,7 +76,7 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         data.get("description", ""),
         expires_in=context.expression_at(data, "expires_in", place),
     )
-    check_waits(context, entry)
+    check_requests(context, entry)
     return with_secret_fields(entry)
 
 
@@ -98,7 +89,10 @@ def expand_function(context: Context, data: dict[str, Any], place: Place) -> Fun
             context.fault(at, f'the parameter "{item["name"]}" is named twice; rename one')
         parameters.append(expand_attribute(context, item["name"], item, at, around))
     returns = expand_attribute(context, "result", data["returns"], place.at("returns"), around)
-    inside = Context(context.faults, {parameter.name: None for parameter in parameters})
+    if isinstance(data["returns"], dict):
+        idle = data["returns"].keys() - {"type", "attributes"}
+        context.refuse(data["returns"], idle, place.at("returns"), "has no meaning for a function's result")
+    inside = context._replace(scope={parameter.name: None for parameter in parameters})
     expression = inside.expression(data["expression"], place.at("expression"))
     return Function(
         str(place.steps[-1]), data.get("description", ""), tuple(parameters), returns.type, expression

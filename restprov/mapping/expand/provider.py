@@ -66,16 +66,18 @@ def credential_names(data: Any) -> Iterator[str]:
             yield from credential_names(value)
 
 
-def provider_context(faults: list[str] | None, data: dict[str, Any], credentials: list[str]) -> Context:
+def provider_context(context: Context, data: dict[str, Any], credentials: list[str]) -> Context:
+    if context.faults and not context.faults.provider_is_whole:
+        return context.seeing(provider=None, meta=None)
     arguments = [*_TRANSPORT, *credentials, *data.get("attributes", {})]
-    return Context(faults, {}).seeing(provider=arguments, meta=data.get("meta", {}))
+    return context.seeing(provider=arguments, meta=data.get("meta", {}))
 
 
 def expand_provider(context: Context, data: dict[str, Any], credentials: list[str], place: Place) -> Provider:
     name = data.get("name", "restprov")
     if not re.fullmatch(r"(?!terraform(-|$))[a-z][a-z0-9]*(-[a-z0-9]+)*", name):
         rule = 'lower-case letters, digits and single dashes, and not "terraform"'
-        context.fault(place.at("name"), f'Terraform refuses the provider name "{name}"; use {rule}')
+        context.mistake(place.at("name"), f'Terraform refuses the provider name "{name}"; use {rule}')
     built_in = _TRANSPORT | {argument: (STRING, _CREDENTIALS[argument]) for argument in credentials}
     own = expand_attributes(
         context, data.get("attributes", {}), place.at("attributes"), Surroundings("provider")
@@ -98,18 +100,18 @@ def expand_provider(context: Context, data: dict[str, Any], credentials: list[st
             sensitive=base.sensitive or attribute.sensitive, description=description
         )
     prefix = name.upper().replace("-", "_")
-    fixed = Context(context.faults, {"provider": context.scope["provider"]})
+    fixed = context.only("provider")
     return Provider(
         name,
         place,
         data.get("description", ""),
-        fixed.template_at(data, "base_url", place),
+        fixed.url(fixed.template_at(data, "base_url", place)),
         context.parameters(data, "headers", place),
         context.parameters(data, "query", place),
         tuple(_with_variable(attribute, prefix) for attribute in arguments.values()),
         expand_attributes(context, data.get("meta", {}), place.at("meta"), Surroundings("provider_meta")),
         expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
-        fixed.templates(data.get("origins"), place.at("origins")),
+        tuple(filter(None, map(fixed.url, fixed.templates(data.get("origins"), place.at("origins"))))),
     )
 
 

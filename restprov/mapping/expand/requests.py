@@ -1,6 +1,8 @@
 """Expands requests, with their waits, pages and auth."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from restprov.mapping.expand.context import TOKEN, Context, each
@@ -13,6 +15,8 @@ from restprov.values.diagnostics import did_you_mean
 _SEND_FIELDS = ("create", "update", "open", "invoke")
 _ONLY_READ = ("read", "list", "poll")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_COMMON_METHODS = (*_SAFE_METHODS, "POST", "PUT", "PATCH", "DELETE", "LIST")
+RESPONSE = ("status", "headers", "body", "object")
 _WAIT_KEYS = ("until", "failed", "interval", "timeout", "capture")
 _AUTH_KEYS = {
     "api_key": ("header", "query", "prefix"),
@@ -28,8 +32,8 @@ class Defaults(NamedTuple):
 
     method: str
     path: Template | None = None
-    select: Expression | None = None
-    base_url: Template | None = None
+    # The entry's own `select`, `auth` and the like, expanded.
+    shared: Mapping[str, Any] = MappingProxyType({})
     # What a wait polls unless it says otherwise: the data of the entry's first read, if it has one.
     read: "tuple[dict[str, Any], Defaults] | None" = None
 
@@ -44,9 +48,40 @@ def spell_out(item: Any) -> dict[str, Any]:
     return {"method": method, "path": path.strip()} if path else {"method": method}
 
 
+def check_shorthand(context: Context, item: Any, place: Place) -> None:
+    """`widgets`, or the `no` that other YAML takes for false, would otherwise go out as a method."""
+    word = spell_out(item).get("method", "") if isinstance(item, str) else ""
+    if word.upper() not in _COMMON_METHODS and (
+        word != word.upper() or word in ("NO", "OFF", "NONE", "FALSE")
+    ):
+        remedy = 'write a method in capitals, a path that starts with "/", or false for no request'
+        context.mistake(place, f'"{word}" isn\'t a request; {remedy}', spoils=True)
+
+
+def path_template(context: Context, data: dict[str, Any], place: Place) -> Template | None:
+    path = context.template_at(data, "path", place)
+    if path and (method := re.match("([A-Z]+) +/", path.text)):
+        context.mistake(path.place, f'a path holds no method; move {method[1]} to the request\'s "method"')
+    return path
+
+
+def shared_parts(context: Context, data: dict[str, Any], place: Place) -> dict[str, Any]:
+    """The keys that an entry may state once for all its requests, as far as `data` has them."""
+    parts: dict[str, Any] = {
+        "select": context.expression_at(data, "select", place, at_scope=False),
+        "base_url": context.url(context.template_at(data, "base_url", place), may_be_path=True),
+        "warn": context.expression_at(data, "warn", place),
+        "auth": expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
+        **{key: context.condition(data.get(key), place.at(key)) for key in ("failed", "retry")},
+    }
+    return {key: part for key, part in parts.items() if key in data}
+
+
 def expand_requests(
     context: Context, value: Any, place: Place, operation: str, defaults: Defaults
 ) -> tuple[Request, ...]:
+    for item, at in each(value, place):
+        check_shorthand(context, item, at)
     items = [(spell_out(item), at) for item, at in each(value, place)]
     # Where all are GETs, the last is how this API writes.
     writes_by_get = all(data.get("method", defaults.method).upper() in _SAFE_METHODS for data, _ in items)
@@ -67,8 +102,8 @@ def expand_request(
 ) -> Request:
     method = data.get("method", defaults.method).upper()
     if not TOKEN.fullmatch(method):
-        context.fault(place.at("method"), f'"{method}" isn\'t a method; write one word, such as POST')
-    path = context.template_at(data, "path", place) or defaults.path
+        context.mistake(place.at("method"), f'"{method}" isn\'t a method; write one word, such as POST')
+    path = path_template(context, data, place) or defaults.path
     if path is None:
         context.fault(
             place, f'there is no path for this request; write one, as in "{method} /widgets/{{id}}"'
@@ -86,21 +121,23 @@ def expand_request(
         safe=operation in _ONLY_READ or (method in _SAFE_METHODS and not writes),
         query=context.parameters(data, "query", place),
         headers=context.parameters(data, "headers", place),
-        base_url=context.template_at(data, "base_url", place) or defaults.base_url,
         body=context.expression(body, place.at("body")) if body is not False else None,
         encoding=data.get("encoding", "json"),
-        select=context.expression_at(data, "select", place, at_scope=False) or defaults.select,
         capture=_capture(context, data, place),
         when=context.condition(data["when"], place.at("when")) if "when" in data else None,
         ok=context.condition(data.get("ok"), place.at("ok")),
-        failed=context.condition(data.get("failed"), place.at("failed")),
-        retry=context.condition(data.get("retry"), place.at("retry")),
-        warn=context.expression_at(data, "warn", place),
         paginate=_pagination(context, data["paginate"], place.at("paginate")) if "paginate" in data else None,
-        auth=expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
         idempotency_key=data.get("idempotency_key"),
         complete=data.get("complete", False),
+        **{**defaults.shared, **shared_parts(context, data, place)},
     )
+    if "body" not in data and not request.body and not (request.paginate and request.paginate.in_body):
+        context.refuse(data, ["encoding"], place, 'has no effect without a "body", such as "body: fields"')
+    if operation in ("delete", "close"):
+        reason = f'can\'t change an attribute in a {operation}, whose next request can use "response" instead'
+        context.refuse(data, ["capture"], place, reason)
+    if operation == "read" and "paginate" in data:
+        context.refuse(data, ["wait"], place, 'doesn\'t apply to a request with "paginate"')
     if operation not in ("list", "read"):
         context.refuse(data, ["paginate"], place, "applies only to a list or a read")
     if operation not in ("create", "update", "list"):
@@ -118,7 +155,7 @@ def _capture(context: Context, data: dict[str, Any], place: Place) -> tuple[tupl
     for name, text in data.get("capture", {}).items():
         at = place.at("capture", name)
         if name not in names:
-            context.fault(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}')
+            context.mistake(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}')
         captures.append((name, context.expression(text, at)))
     return tuple(captures)
 
@@ -171,7 +208,7 @@ def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults:
 
 def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
     # Credentials serve every request, so they can't depend on any one object.
-    context = Context(context.faults, {"provider": context.scope["provider"]})
+    context = context.only("provider")
     kind = data["type"]
     foreign = [key for key in data if key != "type" and key not in _AUTH_KEYS.get(kind, ())]
     context.refuse(data, foreign, place, f'doesn\'t apply to "{kind}"')
@@ -185,6 +222,7 @@ def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
     replying = context.seeing(response=RESPONSE, fields=("username", "password"))
     login = None
     if "request" in data:
+        check_shorthand(context, data["request"], place.at("request"))
         login_data = spell_out(data["request"])
         if login_data.get("method", "POST").upper() != "GET" and "auth" not in login_data:
             login_data = {"body": "fields"} | login_data
@@ -207,9 +245,6 @@ def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
     )
 
 
-RESPONSE = ("status", "headers", "body", "object")
-
-
 def _references(request: Request) -> Iterator[Reference]:
     templates = [
         request.path,
@@ -229,3 +264,9 @@ def _references(request: Request) -> Iterator[Reference]:
     for part in (*templates, *expressions):
         if part is not None:
             yield from part.references
+    if wait := request.wait:
+        # These are put in the scope only on demand, and the wait's scope is the request's.
+        tests = (*wait.failed.expressions, *(wait.until.expressions if wait.until else ()))
+        used = [part.references for part in (*tests, *(expression for _, expression in wait.capture))]
+        used += [wait.request.references] if wait.request else []
+        yield from (found for group in used for found in group if found[0] in ("fields", "current"))

@@ -14,6 +14,7 @@ from restprov.values.jsontext import shape_of
 
 Scope = dict[str, Any]
 # A name in scope and the member taken from it, such as ("self", "name"); "" where it is used whole.
+# The name is "" too where the whole scope is passed on.
 Reference = tuple[str, str]
 
 # What scope() gives. Set by whoever runs expressions that start at a value of their own.
@@ -21,10 +22,7 @@ AMBIENT_SCOPE: ContextVar[Scope] = ContextVar("scope")
 
 _NAME = r'[A-Za-z_][A-Za-z0-9_]*|"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _FIELD = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*")
-_LITERAL = re.compile(r"""("[\w-]+")|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.DOTALL)
-_REFERENCE = re.compile(
-    r'(?<![\w."])(self|prior|current|provider|meta|fields|response)\b(?!\s*:)(?:\s*\.\s*"?([\w-]+))?'
-)
+_LITERAL = r"""'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`"""
 
 
 def parse_field(text: str) -> Field | None:
@@ -42,22 +40,23 @@ class Expression:
         self.field = parse_field(self.text)
 
     @cached_property
-    def _code(self) -> str:
-        """The text without its literals, and without quoted names that could pass for code."""
-        return _LITERAL.sub(lambda found: found[1] or "''", self.text)
-
-    @cached_property
     def references(self) -> frozenset[Reference]:
-        if self.at_scope:
-            return frozenset(_REFERENCE.findall(self._code.replace("scope().", "")))
-        found = (_REFERENCE.match(rest) for rest in self._code.split("scope().")[1:])
-        return frozenset((match[1], match[2] or "") for match in found if match)
+        if self.field:
+            root, member, *_ = (*self.field, "")
+            return frozenset([(root, member)] if self.at_scope else [])
+        from restprov.mapping.language.references import references_in
+        from restprov.mapping.language.syntax import parse
+
+        try:
+            return references_in(parse(self.text), at_scope=self.at_scope)
+        except ValueError:
+            return frozenset()
 
     @property
     def names(self) -> list[str]:
         """Every name that it may look up, in order."""
-        found = re.findall(rf"({_NAME})(\s*\()?|{_LITERAL.pattern}", self.text)
-        return [name.strip('"') for name, call, _ in found if name and not call]
+        found = re.findall(rf"({_NAME})(\s*\()?|{_LITERAL}", self.text, re.DOTALL)
+        return [name.strip('"') for name, call in found if name and not call]
 
     @cached_property
     def _search(self) -> Callable[[Any], Any]:
@@ -73,7 +72,7 @@ class Expression:
             return self._search(value)
         except (TypeError, ValueError) as error:
             cause = "it orders a number against text" if isinstance(error, TypeError) else error
-            shape = shape_of(value.get("response", {}).get("body") if self.at_scope else value)
+            shape = shape_of(dig(value, ("response", "body")) if self.at_scope else value)
             given = f"\nThe data has the shape {shape}." if shape != "null" else ""
             raise Problem("An expression of the mapping failed", f"{self}: {cause}.{given}") from None
 

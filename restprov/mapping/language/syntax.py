@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import jmespath.exceptions
@@ -17,8 +18,10 @@ from restprov.values.jsontext import parse_json
 Node = Any
 _INTERPRETER = jmespath.visitor.TreeInterpreter(jmespath.visitor.Options(custom_functions=Functions()))
 _JSON_LITERAL = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
-# Nodes whose later children start at what the first one gives.
-_CHAINS = {"subexpression", "index_expression", "projection", "value_projection", "filter_projection", "pipe"}
+MAX_DEPTH = 100
+# The position of the one argument that is written as &EXPRESSION.
+_TAKES_EXPRESSION = {"map": 0, "sort_by": 1, "min_by": 1, "max_by": 1}
+LITERAL_WORDS = ("true", "false", "null")
 
 
 class _Parser(jmespath.parser.Parser):
@@ -37,6 +40,7 @@ class _Parser(jmespath.parser.Parser):
         return {"type": "literal", "value": value, "children": []}
 
 
+@lru_cache(4096)
 def parse(text: str) -> Node:
     """Raises ValueError with the cause and the remedy."""
     try:
@@ -48,7 +52,9 @@ def parse(text: str) -> Node:
     except jmespath.exceptions.EmptyExpressionError:
         raise ValueError("is empty; write an expression") from None
     except RecursionError:
-        raise ValueError("is nested too deeply; simplify it") from None
+        tree = None
+    if tree is None or any(depth > MAX_DEPTH for _, depth in _nodes(tree)):
+        raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels; simplify it")
     return tree
 
 
@@ -57,54 +63,50 @@ def compile_search(text: str) -> Callable[[Any], Any]:
     return lambda value: _INTERPRETER.visit(tree, value)
 
 
-def mistakes(text: str, roots: frozenset[str] | None) -> Iterator[str]:
-    """`roots` are the names in scope, for an expression that starts there."""
+@lru_cache(4096)
+def mistakes(text: str) -> tuple[str, ...]:
     with warnings.catch_warnings(action="ignore"):
         try:
             tree = parse(text)
         except ValueError as error:
-            yield str(error)
-            return
-        tokens = list(jmespath.lexer.Lexer().tokenize(text))
-    words = ("true", "false", "null")
-    for i, token in enumerate(tokens):
-        is_name = (i and tokens[i - 1]["type"] == "dot") or (
-            tokens[i + 1 :][:1] and tokens[i + 1]["type"] == "colon"
-        )
-        if token["type"] == "unquoted_identifier" and token["value"] in words and not is_name:
-            yield f"takes the bare {token['value']} for a field's name; write `{token['value']}`, in backticks"
-    yield from _bad_calls(tree)
-    for name in sorted(set(_heads(tree)) - roots - set(words)) if roots is not None else ():
-        yield f'names "{name}", which isn\'t in scope here; {did_you_mean(name, roots or ())}'
+            return (str(error),)
+        return (*_bare_words(list(jmespath.lexer.Lexer().tokenize(text))), *_bad_calls(tree))
 
 
-def _children(node: Node) -> list[Node]:
+def children(node: Node) -> list[Node]:
     return [child for child in node["children"] if isinstance(child, dict)]
 
 
-def _bad_calls(tree: Node) -> Iterator[str]:
-    pending = [tree]
+def _nodes(tree: Node) -> Iterator[tuple[Node, int]]:
+    pending = [(tree, 0)]
     while pending:
-        node = pending.pop()
-        pending += _children(node)
-        if node["type"] != "function_expression":
-            continue
-        name, count = node["value"], len(node["children"])
+        node, depth = pending.pop()
+        yield node, depth
+        pending += [(child, depth + 1) for child in children(node)]
+
+
+def _bare_words(tokens: list[Node]) -> Iterator[str]:
+    for before, token, after in zip([{"type": ""}, *tokens], tokens, tokens[1:], strict=False):
+        word, is_name = token["value"], before["type"] == "dot" or after["type"] == "colon"
+        if token["type"] == "unquoted_identifier" and word in LITERAL_WORDS and not is_name:
+            yield f"takes the bare {word} for a field's name; write `{word}`, in backticks"
+
+
+def _bad_calls(tree: Node) -> Iterator[str]:
+    nodes = [node for node, _ in _nodes(tree)]
+    stray = sum(node["type"] == "expref" for node in nodes)
+    for node in (node for node in nodes if node["type"] == "function_expression"):
+        name, arguments = node["value"], node["children"]
+        least, most = ARITIES.get(name, (0, None))
         if name not in ARITIES:
             yield f"calls the unknown function {name}(); {did_you_mean(name, ARITIES)}"
-            continue
-        least, most = ARITIES[name]
-        if count < least or (most is not None and count > most):
+        elif len(arguments) < least or (most is not None and len(arguments) > most):
             wanted = least if least == most else f"{least} or more" if most is None else f"{least} or {most}"
-            yield f"calls {name}() with {count} arguments; give it {wanted}"
-
-
-def _heads(tree: Node) -> Iterator[str]:
-    """The names that an expression looks up in the value that it starts at."""
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        if node["type"] == "field":
-            yield node["value"]
-        elif node["type"] != "expref":
-            pending += _children(node)[:1] if node["type"] in _CHAINS else _children(node)
+            yield f"calls {name}() with {len(arguments)} arguments; give it {wanted}"
+        elif name not in _TAKES_EXPRESSION:
+            continue
+        elif arguments[_TAKES_EXPRESSION[name]]["type"] != "expref":
+            yield f"gives {name}() no expression as argument {_TAKES_EXPRESSION[name] + 1}; start that with &"
+        stray -= sum(argument["type"] == "expref" for argument in arguments)
+    if stray:
+        yield f"has an & outside the arguments of {', '.join(_TAKES_EXPRESSION)}; remove it, or write &&"

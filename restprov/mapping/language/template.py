@@ -1,13 +1,14 @@
 """Strings with `{expression}` holes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from restprov.mapping.language.expression import Expression, Reference, Scope
 from restprov.mapping.place import Place
 from restprov.values.jsontext import as_text
 
+_BRACES = re.compile(r"\{\{|\}\}|[{}]")
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|[{}]""", re.DOTALL)
 
 
@@ -55,15 +56,14 @@ class Template(NamedTuple):
         return "" if value is None else as_text(value)
 
 
-def parse_template(text: str, place: Place, owner: str = "self") -> Template:
-    """`{name}` stands for `{OWNER.name}`. Raises ValueError with the remedy."""
-    return Template(text, tuple(part for part in _parts(text, place, owner) if part != ""), place)
+def parse_template(text: str, place: Place, hole: Callable[[str], Expression]) -> Template:
+    """`hole` makes the expression for a hole's text. Raises ValueError with the remedy."""
+    return Template(text, tuple(part for part in _parts(text, hole) if part != ""), place)
 
 
-def _parts(text: str, place: Place, owner: str) -> Iterator[str | Hole]:
+def _parts(text: str, hole: Callable[[str], Expression]) -> Iterator[str | Hole]:
     position = 0
-    braces = re.compile(r"\{\{|\}\}|[{}]")
-    while brace := braces.search(text, position):
+    while brace := _BRACES.search(text, position):
         yield text[position : brace.start()]
         position = brace.end()
         if len(brace[0]) == 2:
@@ -75,9 +75,7 @@ def _parts(text: str, place: Place, owner: str) -> Iterator[str | Hole]:
                 f'has an unmatched "{brace[0]}"; close the hole, or double it for a literal brace'
             )
         inside = text[position:end].strip()
-        source = inside.removeprefix("+").strip()
-        source = f"{owner}.{source}" if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", source) else source
-        yield Hole(Expression(source, place), inside.startswith("+"))
+        yield Hole(hole(inside.removeprefix("+").strip()), inside.startswith("+"))
         position = end + 1
     yield text[position:]
 

@@ -26,10 +26,14 @@ def render_path(template: Template, scope: Scope) -> str:
 
 def check_path(template: Template, values: dict[str, Any]) -> None:
     """Raises now for a hole that these attributes' values would spoil later."""
-    for hole in template.holes:
-        references = hole.expression.references
-        if references and all(root == "self" and name in values for root, name in references):
-            _fill(template, hole, hole.expression.evaluate({"self": values}), "?" in template.text)
+    in_query = False
+    for part in template.parts:
+        if isinstance(part, str):
+            in_query = in_query or "?" in part
+        elif (references := part.expression.references) and all(
+            root == "self" and name in values for root, name in references
+        ):
+            _fill(template, part, part.expression.evaluate({"self": values}), in_query)
 
 
 def _fill(template: Template, hole: Hole, value: Any, in_query: bool) -> str:

@@ -1,0 +1,31 @@
+"""What an entry's requests need of each other and of its attributes."""
+
+from restprov.mapping.expand.context import Context
+from restprov.mapping.model import Entry, Request
+
+
+def check_requests(context: Context, entry: Entry) -> None:
+    for operation, requests in entry.requests.items():
+        if operation in ("create", "open", "invoke") or (
+            operation == "read" and "create" not in entry.requests
+        ):
+            _check_first(context, entry, requests[0])
+        for request in requests:
+            if request.wait and not request.wait.request and not entry.readable:
+                context.fault(request.place.at("wait"), 'there is no read to poll; give the wait a "path"')
+            if request.mentions("current") and not entry.readable:
+                context.fault(request.place, '"current" has to read the object; give the resource a "read"')
+    if "read" in entry.requests and (first := entry.requests["read"][0]).when:
+        context.fault(first.place.at("when"), 'the first read always runs; remove "when"')
+
+
+def _check_first(context: Context, entry: Entry, request: Request) -> None:
+    """Before any reply, only the configuration can fill a path."""
+    unset = {attribute.name for attribute in entry.attributes if not attribute.configurable}
+    for hole in request.path.holes:
+        if hole.attribute in unset:
+            remedy = 'give this request a path without it, or make it "required"'
+            if "create" in entry.requests:
+                remedy = 'write the collection alone, such as /widgets, or make it "required"'
+            message = f'"{hole.attribute}" is computed, so the first request has no value for it; {remedy}'
+            context.fault(request.path.place, message)

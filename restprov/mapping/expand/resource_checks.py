@@ -1,0 +1,72 @@
+"""What a resource's keys need of each other."""
+
+from typing import Any
+
+from restprov.mapping.expand.context import Context
+from restprov.mapping.expand.request_checks import check_requests
+from restprov.mapping.model import Attribute, Entry, Request, descendants
+from restprov.values.types import PRIMITIVES
+
+
+def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None:
+    place, requests = entry.place, entry.requests
+    every = [request for group in requests.values() for request in group]
+    check_requests(context, entry)
+    _check_default_id(context, entry, data, every)
+    if "timeouts" in data and "timeouts" in data.get("attributes", {}):
+        context.fault(
+            place.at("attributes", "timeouts"), 'the key "timeouts" adds this attribute; rename yours'
+        )
+    if entry.found_in_list and "list" not in requests:
+        context.fault(place.at("read"), '"read: list" needs a list; remove "list: false"')
+    elif entry.found_in_list and not set(entry.identity) - set(requests["list"][0].path.attributes):
+        context.fault(
+            place.at("read"), '"read: list" needs an attribute to find the item by; add it to "identity"'
+        )
+    identity = [attribute for attribute in entry.attributes if attribute.name in entry.identity]
+    if entry.adopt and not entry.readable:
+        context.fault(place.at("adopt"), '"adopt" has to read the object; give the resource a "read"')
+    elif entry.adopt and not any(r.capture for r in requests["create"] if r.safe):
+        for attribute in (attribute for attribute in identity if not attribute.configurable):
+            remedy = 'name the object by configured attributes, with "identity" and "read: list" if need be'
+            context.fault(
+                place.at("adopt"), f'"adopt" can\'t know "{attribute.name}" before the create; {remedy}'
+            )
+    for attribute in identity:
+        _check_identity(context, attribute, requests.get("update", ()))
+    for attribute in descendants(entry.attributes):
+        if attribute.sent == "update" and "update" not in requests:
+            context.fault(attribute.place, '"sent: update" needs an update; remove it or "update: false"')
+    for attribute in entry.attributes:
+        if attribute.encode and attribute.pinned and attribute.replaces and not attribute.insists:
+            _check_encoded(context, attribute, every)
+
+
+def _check_default_id(context: Context, entry: Entry, data: dict[str, Any], every: list[Request]) -> None:
+    if "id" in (context.scope["self"] or ()) or "path" not in data:
+        return
+    at = entry.place.at("path")
+    if path := next((r.path for r in every if r.path.place == at and "id" in r.path.attributes), None):
+        remedy = 'add "id: {type: string, computed: true}", or end "path" in a hole such as {name}'
+        context.fault(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
+
+
+def _check_identity(context: Context, attribute: Attribute, updates: tuple[Request, ...]) -> None:
+    name = attribute.name
+    if attribute.type.kind not in PRIMITIVES or attribute.write_only:
+        remedy = 'use a string, number, integer or bool that isn\'t write_only, or name others in "identity"'
+        context.fault(attribute.place, f'"{name}" is part of the identity; {remedy}')
+    renames = attribute.configurable and not attribute.replaces
+    in_path = any(name in request.path.attributes for request in updates)
+    if renames and in_path and not any(("prior", name) in request.references for request in updates):
+        remedy = (
+            f'write {{prior.{name}}} in the path of the update that renames it, or remove "force_new: false"'
+        )
+        message = f"an update would write to the new name and leave the old object behind; {remedy}"
+        context.fault(attribute.place, message)
+
+
+def _check_encoded(context: Context, attribute: Attribute, every: list[Request]) -> None:
+    if all(attribute.name in request.path.attributes for request in every if request.mentions("fields")):
+        remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
+        context.fault(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')

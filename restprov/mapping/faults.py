@@ -1,0 +1,69 @@
+"""The faults of a mapping, less those that only follow from another."""
+
+from typing import NamedTuple
+
+from restprov.mapping.place import Place, Position, Steps
+
+
+class _Fault(NamedTuple):
+    position: Position
+    steps: Steps
+    message: str
+    # It is in the text itself, so it stays whatever else is mended.
+    certain: bool
+
+
+class Faults:
+    def __init__(self) -> None:
+        self._found: list[_Fault] = []
+        # Each part of an entry with a spoilt part inside it, and each whose contents depend on one.
+        self._holders: set[Steps] = set()
+        self._doubtful: set[Steps] = set()
+        # Whether all the arguments of the provider block are known.
+        self.provider_is_whole = True
+        # The same for the attributes that `defaults` gives every resource.
+        self.defaults_are_whole = True
+
+    def add(self, place: Place, message: str, *, certain: bool = True) -> None:
+        self._found.append(_Fault(place.position, place.steps, message, certain))
+
+    def add_at(self, position: Position, message: str, steps: Steps = ()) -> None:
+        self._found.append(_Fault(position, steps, message, True))
+
+    def spoil(self, steps: Steps) -> None:
+        """Withholds each uncertain fault that this unreadable part might explain. `()` is a whole file."""
+        if steps[:1] in ((), ("provider",)) or "auth" in steps:
+            self.provider_is_whole = False
+        if steps in (("defaults",), ("defaults", "attributes")):
+            self.defaults_are_whole = False
+        if steps and isinstance(steps[-1], int):
+            steps = steps[:-1]
+        start = 1 if steps[:1] in (("provider",), ("defaults",)) else 2
+        self._holders.update(steps[:length] for length in range(start, len(steps)))
+        # Attributes don't depend on their siblings, whereas all of an entry depends on its paths.
+        is_attribute, is_path = steps[-2:-1] == ("attributes",), steps[-1:] == ("path",)
+        self._doubtful.add(
+            steps[:start] if is_path else steps if is_attribute else steps[: max(start, len(steps) - 1)]
+        )
+
+    def _is_doubtful(self, steps: Steps) -> bool:
+        readings = [steps, ("defaults", *steps[2:])] if steps[:1] == ("resources",) else [steps]
+        return any(
+            reading in self._holders
+            or any(reading[:end] in self._doubtful for end in range(len(reading) + 1))
+            for reading in readings
+        )
+
+    def lines(self) -> list[str]:
+        """In the files' order. What an alias or `defaults` repeats is given once."""
+        lines: dict[tuple[Position, str], str] = {}
+        for position, steps, message, certain in sorted(self._found, key=lambda fault: fault.position):
+            if certain or not self._is_doubtful(steps):
+                dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+                line = ": ".join(filter(None, [str(position), dotted[1:], message]))
+                lines.setdefault((position, message), one_line(line))
+        return list(lines.values())
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

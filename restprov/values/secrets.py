@@ -1,32 +1,50 @@
 """The one definition of redaction."""
 
-import base64
-import json
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from restprov.values.jsontext import as_text, parse_json
 from restprov.values.types import plain
 
+if TYPE_CHECKING:
+    from restprov.values.escapes import Span
+    from restprov.values.secret_index import SecretIndex
+
 MASK = "(sensitive)"
-# A shorter secret is masked only as a whole word, or it would shred every message.
-_SHORT = 4
 _SHORTEST_LINE = 12
+Source = Callable[[], Iterable[Any]]
 
 
 class Secrets:
     """What must not be shown. Gathering is put off until some text is about to be."""
 
     def __init__(self) -> None:
-        self._sources: list[Callable[[], Iterable[Any]]] = []
+        self._changing: list[Source] = []
+        self._unread: list[Source] = []
+        self._included: list[Secrets] = []
         self._fields: set[str] = set()
+        self._index: SecretIndex | None = None
+        self._lock = threading.Lock()
 
     def add(self, *values: Any) -> None:
-        self._sources.append(lambda: values)
+        self.add_lazily(lambda: values)
 
-    def add_source(self, source: Callable[[], Iterable[Any]]) -> None:
-        self._sources.append(source)
+    def add_lazily(self, source: Source) -> None:
+        """`source` is asked once, if ever."""
+        self._unread.append(source)
+
+    def add_source(self, source: Source) -> None:
+        """`source` is asked whenever text is to be masked, so its values may change."""
+        self._changing.append(source)
+
+    def include(self, other: "Secrets") -> None:
+        """Also hides whatever `other` has, now or later."""
+        if other not in self._included:
+            self._included.append(other)
 
     def add_fields(self, names: Iterable[str]) -> None:
         """Names under which the API's JSON holds secrets, whatever their values."""
@@ -35,20 +53,20 @@ class Secrets:
     def learn(self, data: Any) -> None:
         """Takes note of what JSON data holds under a secret name."""
         if self._fields:
-            self.add_source(lambda: _under(self._fields, data))
+            self.add_lazily(lambda: _under(self._fields, data))
 
     def masker(self) -> Callable[[str], str]:
-        spellings = {spelling for text in set(_leaves(plain(self.values()))) for spelling in _spellings(text)}
-        longest_first = sorted(spellings, key=len, reverse=True)
+        finders = [secrets._finder() for secrets in (self, *self._included)]
 
+        @cache
         def mask(text: str) -> str:
-            lowered = text.lower()
-            found = [
-                re.escape(secret) if len(secret) >= _SHORT else rf"(?<!\w){re.escape(secret)}(?!\w)"
-                for secret in longest_first
-                if secret.lower() in lowered
-            ]
-            return re.sub("|".join(found), MASK, text, flags=re.IGNORECASE) if found else text
+            parts: list[str] = []
+            shown_from = 0
+            for start, end in sorted(span for find in finders for span in find(text)):
+                if start > shown_from or not parts:
+                    parts += [text[shown_from:start], MASK]
+                shown_from = max(shown_from, end)
+            return "".join(parts) + text[shown_from:]
 
         return mask
 
@@ -59,28 +77,46 @@ class Secrets:
         """A copy of JSON data that is safe to show."""
         mask, names = self.masker(), self._fields if by_name else ()
 
+        def text(item: str) -> str:
+            return mask(item).encode(errors="replace").decode()
+
         def walk(item: Any) -> Any:
             if isinstance(item, dict):
-                return {mask(k): MASK if k in names and v else walk(v) for k, v in item.items()}
+                return {text(k): MASK if k in names and v else walk(v) for k, v in item.items()}
             if isinstance(item, list):
                 return [walk(element) for element in item]
             if item is None or isinstance(item, bool):
                 return item
-            text = as_text(item)
-            masked = mask(text)
-            return (
-                item
-                if masked == text and not isinstance(item, str)
-                else masked.encode(errors="replace").decode()
-            )
+            written = as_text(item)
+            return text(written) if isinstance(item, str) or mask(written) != written else item
 
         return walk(data)
 
     def values(self) -> list[Any]:
-        return [value for source in list(self._sources) for value in source()]
+        return [value for source in (*self._changing, *self._unread) for value in source()]
+
+    def _finder(self) -> Callable[[str], list["Span"]]:
+        from restprov.values.secret_index import SecretIndex
+
+        with self._lock:
+            index = self._index = self._index or SecretIndex()
+            unread = [self._unread.pop() for _ in range(len(self._unread))]
+            for source in (*self._changing, *unread):
+                for secret in _texts(plain(list(source()))):
+                    index.add(secret)
+
+        def find(text: str) -> list["Span"]:
+            with self._lock:
+                return index.find(text)
+
+        return find
 
 
 def _under(names: set[str], data: Any) -> Iterator[Any]:
+    choice = "|".join(map(re.escape, names))
+    # Where JSON is cut off or quoted in a message, nothing tells where the value ends.
+    in_json = rf"""["'](?:{choice})\\*["']\s*:\s*([\\"'\[{{\d].*)"""
+    in_text = re.compile(rf"{in_json}|\b(?:{choice})=([^&;\s]+)", re.DOTALL)
     pending = [data]
     while pending:
         item = pending.pop()
@@ -89,44 +125,21 @@ def _under(names: set[str], data: Any) -> Iterator[Any]:
             pending.extend(item.values())
         elif isinstance(item, list):
             pending.extend(item)
+        elif isinstance(item, str):
+            yield from (found[1] or found[2] for found in in_text.finditer(item))
 
 
-def _leaves(data: Any) -> Iterator[str]:
-    if isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            yield from _leaves(item)
-    elif data is not None and not isinstance(data, bool) and (text := as_text(data)).strip():
-        yield text
-        # An API may quote a part: the text trimmed, one line of a key, one value of a document.
-        yield text.strip()
-        yield from (line.strip() for line in text.splitlines() if len(line.strip()) >= _SHORTEST_LINE)
-        if text.lstrip().startswith(("{", "[", '"')):
-            try:
-                parsed = parse_json(text)
-            except ValueError:
-                return
-            yield from _leaves(parsed)
-
-
-def _spellings(text: str) -> Iterator[str]:
-    import html
-    from urllib.parse import quote, quote_plus
-
-    raw = text.encode(errors="replace")
-    escaped = json.dumps(text)[1:-1]
-    quoted = quote(raw, safe="")
-    yield from (text, repr(text)[1:-1], escaped, escaped.replace("/", "\\/"))
-    for literal in (escaped, json.dumps(text, ensure_ascii=False)[1:-1]):
-        yield literal
-        yield literal.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")  # As Go does.
-    yield from (quoted, quote(raw), quote_plus(raw), quote(quoted, safe=""))
-    yield from (html.escape(text), html.escape(text, quote=False))
-    if len(raw) < _SHORT:
-        return
-    yield raw.hex()
-    for encode in (base64.b64encode, base64.urlsafe_b64encode):
-        yield encode(raw).decode().rstrip("=")
-        # Inside longer base64, it starts at one of three offsets, and its ends mix with its neighbours.
-        for offset in range(3 if len(raw) >= 2 * _SHORT else 0):
-            whole_groups = raw[offset : offset + (len(raw) - offset) // 3 * 3]
-            yield encode(whole_groups).decode()
+def _texts(data: Any) -> Iterator[str]:
+    pending = [data]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            pending.extend(item.values() if isinstance(item, dict) else item)
+        elif item is not None and not isinstance(item, bool) and (text := as_text(item).strip()):
+            yield as_text(item)
+            # An API may quote a part: the text trimmed, one line of a key, one value of a document.
+            yield text
+            yield from (line.strip() for line in text.splitlines() if len(line.strip()) >= _SHORTEST_LINE)
+            if text.startswith(("{", "[", '"')):
+                with suppress(ValueError):
+                    pending.append(parse_json(text))

@@ -201,7 +201,7 @@ class Draft:
 
         def read() -> tuple[Reply, Scope]:
             found[:] = [self.find(fresh=True)]
-            return found[0].reply, found[0].scope
+            return found[0].reply, seen | {"response": found[0].scope["response"]}
 
         waiting = Waiting(call, wait, seen)
         poll = poller(call, wait.request, seen, reply.url) if wait.request else read

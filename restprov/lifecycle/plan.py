@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from restprov.lifecycle.differences import real_differences
 from restprov.lifecycle.private import Memory
+from restprov.mapping.language.expression import AMBIENT_SCOPE
 from restprov.mapping.language.urls import check_path
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.pairing import pair
-from restprov.mapping.mapper.walk import Object, holds
+from restprov.mapping.mapper.walk import Object, holds, located_objects
 from restprov.mapping.model import Attribute, Attributes, Entry
 from restprov.values.diagnostics import Problem
 from restprov.values.equality import canonical, equal
-from restprov.values.paths import Path
+from restprov.values.paths import Path, path_text
 from restprov.values.types import UNKNOWN, Value, has_unknown, is_null, plain
 
 
@@ -25,6 +26,8 @@ class Plan(NamedTuple):
 
 def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = b"") -> Plan:
     attributes, replaces = mapper.attributes, []
+    if mapper.compares_by:
+        AMBIENT_SCOPE.set({"self": plain(config), "prior": plain(prior)})
     if prior is not None:
         memory = Memory.load(mapper, private)
         unchanged = _Planner(writing=False).object(attributes, config, prior, prior)
@@ -42,7 +45,21 @@ def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = 
 def plan_new(attributes: Attributes, config: Object, prior: Object | None = None) -> Object:
     """The configuration with its defaults, and unknowns for what the requests will tell."""
     planned: Object = _Planner(writing=True).object(attributes, config, prior, prior)
+    _check_required(attributes, config, ())
     return planned
+
+
+def _check_required(attributes: Attributes, config: Object, path: Path) -> None:
+    """Terraform lets an explicit null through, and generates one for each sensitive attribute."""
+    for attribute in attributes:
+        value, here = config[attribute.name], (*path, attribute.name)
+        if attribute.required and is_null(value):
+            detail = (
+                f"{path_text(here)} is required. A write without it could erase what the API has. Set it."
+            )
+            raise Problem(f"{path_text(here)} is null", detail, here)
+        for at, item in located_objects(attribute.type, value, here) if attribute.children else ():
+            _check_required(attribute.children, item, at)
 
 
 def forgetting(entry: Entry) -> Problem:

@@ -1,6 +1,7 @@
 """Weighs what the API holds against what we have for it, and gives the state."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import NamedTuple
 
 from restprov.lifecycle.private import Memory, Trail
@@ -75,6 +76,14 @@ def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
     walk = _AfterWrite(Memory(), Memory())
     walk.attribute(attribute, wanted, found, None, _At())
     return not walk.discrepancies
+
+
+def _element_agrees(attribute: Attribute, element: Type, wanted: Value, found: Value) -> bool:
+    return agrees(
+        attribute._replace(type=element, compare=None, compare_by=None, pinned=False, lasting=False),
+        wanted,
+        found,
+    )
 
 
 class _Walk(ABC):
@@ -158,9 +167,8 @@ def _aligned(
     found, before = found or [], before or []
     partners: list[int | None] = [index if index < len(found) else None for index in range(len(ours))]
     if type_.kind == "set" or attribute.compare in ("unordered", "superset"):
-        partners = pair(
-            attribute, type_.element, ours, found, reply=True, loosely=attribute.compare != "superset"
-        )
+        loosely, fits = attribute.compare != "superset", partial(_element_agrees, attribute, type_.element)
+        partners = pair(attribute, type_.element, ours, found, reply=True, loosely=loosely, fits=fits)
     olds: list[int | None] = [None] * len(ours)
     if before:
         olds = pair(attribute, type_.element, ours, before, reply=True, loosely=len(ours) == len(before))

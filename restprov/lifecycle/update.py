@@ -22,6 +22,7 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
     memory = Memory.load(call.mapper, private)
     draft = Draft(call, planned, prior, config)
     values = draft.values
+    call.scope(values)  # For scope() in `compare`.
     if not real_differences(draft.attributes, prior, values, memory):
         for difference in differences(draft.attributes, prior, values):
             if difference.replaces and difference.after is not None:
@@ -48,53 +49,55 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
 
 def _check_new_name(call: Call, prior: Object, values: Object) -> None:
     mapper = call.mapper
-    # Where names ignore case, the object would be found in its own way.
-    if not call.entry.readable or import_id(mapper, prior).lower() == import_id(mapper, values).lower():
+    old, new = import_id(mapper, prior), import_id(mapper, values)
+    if not call.entry.readable or old == new or not (taken := occupant(call, values)):
         return
-    if taken := occupant(call, values):
-        detail = (
-            f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
-            f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
-        )
-        raise Problem(f"A {call.entry.type_name} with the new name exists already", detail)
+    # Where names ignore case, the object is found in its own way.
+    if old.casefold() == new.casefold() and (own := occupant(call, prior)) and own.object == taken.object:
+        return
+    detail = (
+        f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
+        f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
+    )
+    raise Problem(f"A {call.entry.type_name} with the new name exists already", detail)
 
 
 def _recover(draft: Draft, prior: Object, memory: Memory, problem: Problem) -> Stored:
     """What is read under the new identity, then under the old."""
     call, mapper = draft.call, draft.call.mapper
-    call.limit("read", _RECOVERY_SECONDS)
-    computed = {
-        a.name: draft.learned[a.name]
-        for a in draft.attributes
-        if not a.configurable and has_unknown(draft.planned[a.name])
-    }
-    old, new = (
-        prior | computed | identity_of(mapper, prior),
-        prior | computed | identity_of(mapper, draft.values),
-    )
+    results = (a.name for a in draft.attributes if not a.configurable and has_unknown(draft.planned[a.name]))
+    old = prior | {name: draft.learned[name] for name in results} | identity_of(mapper, prior)
+    new = old | identity_of(mapper, draft.values)
     # Where an update gives a new ID although the mapping didn't say so, only its reply knows.
     told = old | {a.name: draft.told[a.name] for a in mapper.identity if not a.configurable}
-    candidates = [new] if new == old else [new, old]
-    for candidate in [*candidates, told] if told not in candidates and is_named(mapper, told) else candidates:
-        try:
-            if call.entry.readable:
-                found = find(call, candidate, fresh=True).values(call)
-                if candidate is told:
-                    problem.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
-                return Stored(refreshed(draft.attributes, candidate, found, memory), memory.dump())
-        except (Gone, Elsewhere):
-            continue
-        except Problem:
-            break
-    if (
-        draft.renamed
-        and draft.written
-        and (new != old or not has_unknown(identity_of(mapper, draft.planned)))
+    # Once the API has confirmed the move, a lagging replica's word for the old identity doesn't count.
+    moved = draft.renamed and draft.written and new != old
+    candidates = [new] if moved or new == old else [new, old]
+    if told not in (old, new) and is_named(mapper, told):
+        candidates.append(told)
+    candidate, found = _first_found(call, candidates) or (new if moved else old, None)
+    if candidate is told:
+        problem.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
+    elif (
+        candidate == old
+        and call.entry.readable
+        and identity_of(mapper, draft.planned) != identity_of(mapper, old)
     ):
-        return Stored(new, memory.dump())
-    if call.entry.readable and identity_of(mapper, draft.planned) != identity_of(mapper, prior):
         problem.add(
             "The object may exist under its new identity. If it does, remove this one from the state "
             f"and import it:\n\n{import_block(mapper, draft.planned)}"
         )
-    return Stored(old, memory.dump())
+    state = candidate if found is None else refreshed(draft.attributes, candidate, found, memory)
+    return Stored(state, memory.dump())
+
+
+def _first_found(call: Call, candidates: list[Object]) -> tuple[Object, Object] | None:
+    call.limit("read", _RECOVERY_SECONDS)
+    for candidate in candidates if call.entry.readable else ():
+        try:
+            return candidate, find(call, candidate, fresh=True).values(call)
+        except (Gone, Elsewhere):
+            continue
+        except Problem:
+            break
+    return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from restprov.mapping.mapper.reading import Reader
 from restprov.mapping.mapper.walk import Object, every_value, holds
-from restprov.mapping.model import Attributes, Entry, object_type
+from restprov.mapping.model import Attributes, Entry, descendants, object_type
 from restprov.values.codec import Codec
 from restprov.values.diagnostics import Problem
 from restprov.values.equality import meaning
@@ -22,6 +22,7 @@ class Mapper:
         self.codec = Codec(object_type(entry.attributes))
         self.identity = tuple(map(entry.attribute, entry.identity))
         self.public_identity = entry.public_identity
+        self.compares_by = any(attribute.compare_by for attribute in descendants(self.attributes))
         lookups = entry.requests.get("read", ()) + entry.requests.get("list", ())
         self.reads_with_fields = any(request.mentions("fields") for request in lookups)
 
@@ -60,7 +61,7 @@ class Mapper:
         item = self.item
         if item._sensitive:
             objects = data if isinstance(data, list) else [data]
-            secrets.add_source(lambda: (secret for one in objects for secret in item._secrets_of(one)))
+            secrets.add_lazily(lambda: (secret for one in objects for secret in item._secrets_of(one)))
 
     def _secrets_of(self, data: Any) -> Iterator[Value]:
         return secrets_in(self._sensitive, self.first_reader.read(data, {}))

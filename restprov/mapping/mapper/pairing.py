@@ -1,15 +1,17 @@
 """Finds which objects of two collections are the same ones, in linear time."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
 from restprov.mapping.mapper.compare import ONE_SIDED, comparable
 from restprov.mapping.model import Attribute, Attributes
-from restprov.values.equality import is_empty
+from restprov.values.equality import canonical, is_empty
 from restprov.values.types import UNKNOWN, Type, Value, has_unknown, is_null
 
 # The children that count: each one's position, and for one with children its own mask.
 Mask = tuple[tuple[int, "Mask | None"], ...]
+_MOST_TRIALS = 400
 
 
 def objects_in(type_: Type, value: Value) -> Iterator[dict[str, Value]]:
@@ -24,50 +26,106 @@ def objects_in(type_: Type, value: Value) -> Iterator[dict[str, Value]]:
 
 
 def pair(
-    attribute: Attribute, element: Type, ones: list[Value], others: list[Value], *, reply: bool, loosely: bool
+    attribute: Attribute,
+    element: Type,
+    ones: list[Value],
+    others: list[Value],
+    *,
+    reply: bool,
+    loosely: bool,
+    fits: Callable[[Value, Value], bool] | None = None,
 ) -> list[int | None]:
     """For each of `ones`, the index of the one among `others` that has all that it sets.
 
     In a `reply`, a child that isn't set may hold anything, and an empty one may be absent.
-    `loosely` then pairs whatever is left over, in order.
+    `loosely` then pairs whatever is left over, in order. `fits` is an exact test, for a few look-alikes.
     """
-    children = attribute.children
-    partners: list[int | None] = [None] * len(ones)
-    taken: set[int] = set()
+    pairing = _Pairing(attribute.children, element, ones, others, reply)
+    every_one, every_other = range(len(ones)), range(len(others))
+    # What all of them set tells most apart. Only those that it doesn't need a closer look.
+    for mine, theirs in pairing.groups(pairing.mask_of(every_one), every_one, every_other):
+        if len(mine) > 1 or len(theirs) > 1:
+            # So that the result doesn't depend on the order that the API chose this time.
+            theirs.sort(key=lambda index: canonical(element, others[index]))
+            pairing.join_most_specific_first(mine, theirs)
+            if fits and len(mine) * len(theirs) <= _MOST_TRIALS:
+                pairing.reassign(mine, theirs, fits)
+        if loosely or len(mine) == len(theirs) == 1:
+            pairing.join(mine, theirs)
+    if loosely:
+        pairing.join(every_one, every_other)
+    return pairing.partners
 
-    def match(mask: Mask, mine: Iterable[int], theirs: Iterable[int]) -> list[tuple[list[int], list[int]]]:
+
+class _Pairing:
+    def __init__(
+        self, children: Attributes, element: Type, ones: list[Value], others: list[Value], reply: bool
+    ) -> None:
+        self.children, self.element, self.reply = children, element, reply
+        self.ones, self.others = ones, others
+        self.partners: list[int | None] = [None] * len(ones)
+        self.owners: dict[int, int] = {}
+
+    def mask_of(self, mine: Iterable[int]) -> Mask:
+        objects = [item for index in mine for item in objects_in(self.element, self.ones[index])]
+        return _mask(self.children, objects, self.reply)
+
+    def groups(
+        self, mask: Mask, mine: Iterable[int], theirs: Iterable[int]
+    ) -> list[tuple[list[int], list[int]]]:
+        """Those still free on the two sides that are alike under `mask`."""
         groups: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for side, indexes, values in ((0, mine, ones), (1, theirs, others)):
-            for index in indexes:
-                groups[_signature(element, children, mask, values[index], reply)][side].append(index)
+        sign = partial(_signature, self.element, self.children, mask)
+        for index in mine:
+            groups[sign(self.ones[index], self.reply)][0].append(index)
+        for index in theirs:
+            if index not in self.owners:
+                groups[sign(self.others[index], self.reply)][1].append(index)
         return [group for group in groups.values() if all(group)]
 
-    def join(mine: Iterable[int], theirs: Iterable[int]) -> None:
-        free = deque(index for index in theirs if index not in taken)
+    def join(self, mine: Iterable[int], theirs: Iterable[int]) -> None:
+        free = (index for index in theirs if index not in self.owners)
         for index in mine:
-            if free and partners[index] is None:
-                partners[index] = partner = free.popleft()
-                taken.add(partner)
+            if self.partners[index] is None and (partner := next(free, None)) is not None:
+                self.partners[index], self.owners[partner] = partner, index
 
-    def mask_of(indexes: Iterable[int]) -> Mask:
-        return _mask(children, [item for i in indexes for item in objects_in(element, ones[i])], reply)
+    def join_most_specific_first(self, mine: list[int], theirs: list[int]) -> None:
+        masks = {index: self.mask_of([index]) for index in mine}
+        mine = sorted(mine, key=lambda index: -_size(masks[index]))
+        # Equal objects first, which usually leaves few masks to try.
+        for same in self.groups(_mask(self.children, [], self.reply), mine, theirs):
+            self.join(*same)
+        by_mask = defaultdict(list)
+        for index in mine:
+            if self.partners[index] is None:
+                by_mask[masks[index]].append(index)
+        for mask, indexes in by_mask.items():
+            for alike in self.groups(mask, indexes, theirs):
+                self.join(*alike)
 
-    # What all of them set tells most apart. Only those that it doesn't need a closer look.
-    for mine, theirs in match(mask_of(range(len(ones))), range(len(ones)), range(len(others))):
-        if len(mine) > 1 or len(theirs) > 1:
-            for same in match(_configured(children), mine, theirs):
-                join(*same)
-            by_mask = defaultdict(list)
-            for index in (index for index in mine if partners[index] is None):
-                by_mask[mask_of([index])].append(index)
-            for mask in sorted(by_mask, key=_size, reverse=True):
-                for alike in match(mask, by_mask[mask], (index for index in theirs if index not in taken)):
-                    join(*alike)
-        if loosely or len(mine) == len(theirs) == 1:
-            join(mine, theirs)
-    if loosely:
-        join(range(len(ones)), range(len(others)))
-    return partners
+    def reassign(self, mine: list[int], theirs: list[int], fits: Callable[[Value, Value], bool]) -> None:
+        """Undoes pairs that don't fit, then moves others aside wherever that lets one more fit."""
+
+        @cache
+        def fit(one: int, other: int) -> bool:
+            return fits(self.ones[one], self.others[other])
+
+        def place(one: int, tried: set[int]) -> bool:
+            for other in theirs:
+                if other not in tried and fit(one, other):
+                    tried.add(other)
+                    if other not in self.owners or place(self.owners[other], tried):
+                        self.partners[one], self.owners[other] = other, one
+                        return True
+            return False
+
+        for one in mine:
+            if (other := self.partners[one]) is not None and not fit(one, other):
+                self.partners[one] = None
+                del self.owners[other]
+        for one in mine:
+            if self.partners[one] is None:
+                place(one, set())
 
 
 def fingerprint(attribute: Attribute, value: Value, type_: Type | None = None) -> str:

@@ -10,6 +10,7 @@ import msgpack
 
 import restprov
 from restprov.mapping.catalog import Mapping, Snapshot
+from restprov.values.diagnostics import Problem
 
 _MOST_ENTRIES = 200
 
@@ -32,6 +33,11 @@ def load(path: str) -> Loaded:
     from restprov.mapping.loader import load_mapping
     from restprov.plugin.service.schemas import describe
 
+    if not os.path.exists(path):
+        raise Problem(
+            f"{path}: there is no such file, looking from the root module {os.getcwd()}; "
+            "restore it, or run `restprov install` with its new path"
+        )
     checked = load_mapping(Path(path))
     answers = describe(checked)
     with suppress(OSError, ValueError):

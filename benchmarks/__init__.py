@@ -1,0 +1,1 @@
+"""Times restprov beside its peers. `scripts/benchmark` runs it, and docs/performance.md has the method."""

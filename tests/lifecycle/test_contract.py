@@ -31,7 +31,7 @@ def serve(api, seed, count, store):
             store=lambda item, spec=spec, own=random.Random(name): (
                 store(own, spec, item) | {"id": item["id"]}
             ),
-        )  # noqa: B008
+        )
     return (
         json.dumps({"version": 1, "provider": {"name": "shop"}, "resources": resources}),
         specs,

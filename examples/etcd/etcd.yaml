@@ -15,18 +15,18 @@ provider:
     token: response.body.token
     prefix: ""
 
+defaults:
+  # etcd refuses a request that crosses any change to users or roles.
+  retry: "response.body.error == 'auth: revision in header is old'"
+
 resources:
   key:
     description: A key and its value, both text.
     identity: [key]
-    create: &put
-      method: POST
-      path: /kv/put
-      # etcd refuses a write that crosses any change to users or roles.
-      retry: &crossed "response.body.error == 'auth: revision in header is old'"
+    create: POST /kv/put
     read: {method: POST, path: /kv/range, body: &key "{key: base64_encode(self.key)}", select: "kvs[0]"}
-    update: *put
-    delete: {method: POST, path: /kv/deleterange, body: *key, retry: *crossed}
+    update: POST /kv/put
+    delete: {method: POST, path: /kv/deleterange, body: *key}
     gone: response.status == `200` && response.body.header && !(response.body.kvs || response.body.deleted)
     list:
       method: POST
@@ -56,7 +56,7 @@ resources:
     create: POST /lease/grant
     read: {method: POST, path: /lease/timetolive, body: &lease "{ID: self.id}"}
     update: false
-    delete: {method: POST, path: /lease/revoke, body: *lease, retry: *crossed}
+    delete: {method: POST, path: /lease/revoke, body: *lease}
     gone: [404, "response.body.TTL == '-1'"]
     attributes:
       id: {type: integer, computed: true, field: ID}

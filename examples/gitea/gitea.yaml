@@ -172,11 +172,10 @@ resources:
   token:
     description: A user's access token. Needs the provider's `username` and `password`.
     path: /users/{user}/tokens
-    create: {auth: &basic {type: basic}}
+    auth: {type: basic}
     read: list
     update: false
-    delete: {auth: *basic}
-    list: {auth: *basic, paginate: *pages, complete: true}
+    list: {paginate: *pages, complete: true}
     attributes:
       id: *id
       user: *parent

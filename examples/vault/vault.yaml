@@ -7,6 +7,7 @@ provider:
 
 defaults:
   select: data
+  warn: response.body.warnings
 
 resources:
   policy:
@@ -113,12 +114,12 @@ resources:
 ephemeral_resources:
   token:
     description: A token for the length of one run.
-    open: {method: POST, path: /auth/token/create, select: auth, warn: response.body.warnings}
+    warn: response.body.warnings
+    open: {method: POST, path: /auth/token/create, select: auth}
     renew:
       method: POST
       path: /auth/token/renew-accessor
       body: '{accessor: self.accessor, increment: self.ttl}'
-      warn: response.body.warnings
     close:
       method: POST
       path: /auth/token/revoke-accessor

@@ -4,7 +4,19 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.openapi import BOOL, ID, INTEGER, STRING, Drafted, array, crud, document, record, ref
+from tests.support.openapi import (
+    BOOL,
+    ID,
+    INTEGER,
+    STRING,
+    Drafted,
+    array,
+    crud,
+    document,
+    operation,
+    record,
+    ref,
+)
 
 NULL = {"type": "null"}
 POINT = {"type": "object", "attributes": {"x": "integer"}}
@@ -63,7 +75,7 @@ def test_schemas_become_types(tmp_path, schema, expected):
             {**STRING, "minLength": 0, "maxLength": 9, "pattern": "^a'\\d$"},
             {"maxLength": 9, "pattern": "^a'\\d$"},
         ),
-        ({**STRING, "minLength": 1, "pattern": "^\\p{L}+$"}, {"minLength": 1}),
+        ({**STRING, "minLength": 1, "pattern": "^(a$"}, {"minLength": 1}),
         ({"type": "number", "minimum": 0.1, "exclusiveMinimum": True}, {"exclusiveMinimum": Decimal("0.1")}),
         ({**INTEGER, "exclusiveMinimum": 0, "maximum": 2**63 - 1}, {"exclusiveMinimum": 0}),
         (array({"const": "a"}, maxItems=2), {"maxItems": 2, "items": {"enum": ["a"]}}),
@@ -183,6 +195,18 @@ def test_an_optional_name_in_the_updates_own_schema_renames(tmp_path):
     assert drafted.attributes() == {
         "name": {"type": "string", "required": True, "force_new": False},
         "size": "integer",
+    }
+
+
+def test_a_parents_name_in_the_body_never_renames(tmp_path):
+    stored, written = (record(bucket_name=STRING, rules=STRING) for _ in range(2))
+    item = {"get": operation(reply=stored), "put": operation(written), "delete": operation()}
+    item["patch"] = operation(written)
+    drafted = Drafted(tmp_path, document({"/buckets/{name}/policy": item}))
+    assert drafted.attributes("bucket_policy")["bucket_name"] == {
+        "type": "string",
+        "required": True,
+        "sent": "always",
     }
 
 

@@ -127,6 +127,7 @@ def _add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
     name = identity.add(text, parameter_attribute(hole))
     written = {snake_case(field): field for field in (*views.updated_fields, *views.create.fields)}
     if in_body := written.get(spelled) or written.get(short):
+        _allow_rename(identity, views, name, in_body)
         _send(identity, views, name, in_body, in_create_path=True)
     stored = key_field(hole, identity.noun, [views.stored.shape])
     if not views.read and not stored:
@@ -188,6 +189,7 @@ def _add_chosen_key(identity: Identity, views: Views, hole: Parameter, sent: str
         entry["description"] = text
     name = identity.add(stored or sent, entry)
     _annotate_key(entry, hole, identity.noun, stored or sent)
+    _allow_rename(identity, views, name, sent)
     _send(identity, views, name, sent, in_create_path=False)
     if "field" in entry or stored != name:
         _read(identity, views, name, stored)
@@ -227,28 +229,27 @@ def _annotate_key(entry: Entry, hole: Parameter, noun: str, source: str) -> None
 
 def _send(identity: Identity, views: Views, name: str, source: str, *, in_create_path: bool) -> None:
     """Has the bodies that list `source` carry an attribute that is in a path too."""
-    entry, update = identity.attributes[name], views.update
+    entry = identity.attributes[name]
     identity.fields.add(source)
     if source != name:
         entry["field"] = field_path([source])
-    if not update or source not in update.fields:
-        if in_create_path or (update and source != name):
+    if source not in views.updated_fields:
+        if in_create_path or (views.update and source != name):
             entry["sent"] = "create"
-        return
-    # An update with a schema of its own, in which the name is optional, takes a new name there.
-    own_schema = update.body.shape.origin not in (views.create.body.shape.origin, views.stored.shape.origin)
-    is_key = (
-        name not in identity.create_holes
-        and len(identity.item_holes) == len(update.operation.route.holes) - 1
-    )
-    if is_key and own_schema and source not in update.body.shape.required and words(source)[-1] in NAMES:
-        entry["force_new"] = False
-        entry.guess("an update can rename the object.")
-        identity.renamable = True
-        if not in_create_path or source not in views.create.fields:
-            return
-    if source == name:
+    elif source == name and (not identity.renamable or (in_create_path and source in views.create.fields)):
         entry["sent"] = "always"
+
+
+def _allow_rename(identity: Identity, views: Views, name: str, source: str) -> None:
+    """An update with a schema of its own, in which the name is optional, takes a new name there."""
+    update = views.update
+    if not update or source not in update.fields or not update.operation.route.ends_in_hole:
+        return
+    own_schema = update.body.shape.origin not in (views.create.body.shape.origin, views.stored.shape.origin)
+    if own_schema and source not in update.body.shape.required and words(source)[-1] in NAMES:
+        identity.attributes[name]["force_new"] = False
+        identity.attributes[name].guess("an update can rename the object.")
+        identity.renamable = True
 
 
 def _read(identity: Identity, views: Views, name: str, source: str | None) -> None:

@@ -1,10 +1,10 @@
 """The limits of a schema, as JSON Schema 2020-12 keywords that `restprov check` accepts."""
 
 import re
-import warnings
 from decimal import Decimal
 
 from restprov.authoring.generate.shapes import SCALARS, Shape, kind_of
+from restprov.mapping.keywords import keyword_mistakes
 
 MAX_LISTED_VALUES = 300
 
@@ -68,12 +68,7 @@ def _bounds(shape: Shape) -> dict[str, object]:
 
 
 def _compiles(pattern: object) -> bool:
-    """Whether Python reads it as it was meant; `/.../` and `[[:alpha:]]` would refuse good values."""
-    if not isinstance(pattern, str) or re.fullmatch(r"/.*/[a-z]*", pattern) or "[:" in pattern:
+    """Whether it can be used as it was meant; written as `/.../`, it would refuse good values."""
+    if not isinstance(pattern, str) or re.fullmatch(r"/.*/[a-z]*", pattern):
         return False
-    with warnings.catch_warnings(action="error"):
-        try:
-            re.compile(pattern)
-        except (re.error, Warning, OverflowError, RecursionError):
-            return False
-    return True
+    return not keyword_mistakes({"pattern": pattern})

@@ -30,7 +30,10 @@ _BODY = """
   labels  = { team = "shop", tier = "gold" }
   rules   = [{ port = 80, protocol = "tcp" }, { port = 53, protocol = "udp" }]
 """
-_POLICY = 'name = "NAME-${count.index}"\npolicy = "path \\"secret/${count.index}\\" { capabilities = [\\"read\\"] }"'
+_POLICY = """
+  name   = "NAME-${count.index}"
+  policy = "path \\"secret/${count.index}\\" { capabilities = [\\"read\\"] }"
+"""
 
 
 def widget(index):
@@ -68,7 +71,8 @@ def peer(cli, folder, api, count):
     tools.add_provider(workspace, "restapi")
     provider = f'provider "restapi" {{\n uri = "{api.url}"\n write_returns_object = true\n}}\n'
     # Without this, the ID that the API adds would be a change at every plan.
-    body = f'count = {count}\n path = "/widgets"\n ignore_server_additions = true\n data = jsonencode({{{_BODY}}})'
+    body = f'count = {count}\n path = "/widgets"\n data = jsonencode({{{_BODY}}})\n'
+    body += " ignore_server_additions = true"
     return _ready(workspace, f'{provider}resource "restapi_object" "w" {{\n {body}\n}}')
 
 

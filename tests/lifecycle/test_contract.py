@@ -5,6 +5,7 @@ The client asserts what core does of an apply. The rules of a plan are checked h
 
 import json
 import random
+from functools import partial
 
 import pytest
 
@@ -26,17 +27,17 @@ def serve(api, seed, count, store):
             "path": f"/{name}",
             "attributes": {"id": {"type": "string", "computed": True}, **spec},
         }
-        collections[name] = api.collection(
-            f"/{name}",
-            store=lambda item, spec=spec, own=random.Random(name): (
-                store(own, spec, item) | {"id": item["id"]}
-            ),
-        )
+        keep = partial(_with_id, store, random.Random(name), spec)
+        collections[name] = api.collection(f"/{name}", store=keep)
     return (
         json.dumps({"version": 1, "provider": {"name": "shop"}, "resources": resources}),
         specs,
         collections,
     )
+
+
+def _with_id(store, rng, spec, item):
+    return store(rng, spec, item) | {"id": item["id"]}
 
 
 def hostile(rng, spec, item):
@@ -139,21 +140,18 @@ def test_the_real_clis_accept_every_plan_and_result(workspace, api):
                 configs[name] = objects.edited(rng, spec, configs[name])
                 while is_duplicate(client.plan(f"shop_{name}", configs[name])):
                     configs[name] = objects.configuration(rng, spec)
-            workspace.write(
-                "".join(resource(name, specs[name], config, rng) for name, config in configs.items())
-            )
+            workspace.write("".join(resource(name, config, rng) for name, config in configs.items()))
             workspace.apply()
     assert len(workspace.state) == 2 * len(specs)
 
 
-def resource(name, specs, config, rng):
+def resource(name, config, rng):
     """One attribute of each comes through a resource that changes, so it is unknown at plan."""
-    # OpenTofu 1.11 refuses any provider's plan for an unknown object that has a dynamic attribute.
-    later = rng.choice([key for key in specs if "dynamic" not in str(specs[key].get("attributes"))] or [None])
-    lines = [
-        f"{key} = {objects.hcl(value)}" for key, value in config.items() if value is not None and key != later
-    ]
-    if config.get(later) is not None:
-        lines.append(f"{later} = terraform_data.{name}.output[0]")
-    source = f'resource "terraform_data" "{name}" {{ input = [{objects.hcl(config.get(later))}, {rng.random()}] }}\n'
-    return source + f'resource "shop_{name}" "a" {{\n' + "\n".join(lines) + "\n}\n"
+    later = rng.choice(list(config))
+    values = {key: objects.hcl(value) for key, value in config.items() if value is not None}
+    source = f"input = [jsonencode({values.get(later, 'null')}), {rng.random()}]"
+    if later in values:
+        # As JSON it has no type yet. OpenTofu 1.11 fails on some typed unknowns, whatever the provider.
+        values[later] = f"jsondecode(terraform_data.{name}.output[0])"
+    body = "".join(f"{key} = {value}\n" for key, value in values.items())
+    return f'resource "terraform_data" "{name}" {{ {source} }}\nresource "shop_{name}" "a" {{\n{body}}}\n'

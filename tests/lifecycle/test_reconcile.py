@@ -184,12 +184,10 @@ def test_a_difference_that_would_replace_the_object_forever_is_warned_of_once(sh
 
 
 def test_values_that_replies_dont_repeat_are_kept(shop):
-    inner = "{user: string, password: {type: string, returned: never}, key: {type: string, computed: true, returned: once}}"
-    collection = things(
-        shop,
-        f"name: string, token: {{type: string, computed: true, returned: once}}, login: {{type: object, attributes: {inner}}}",
-        lambda item: item | {"login": {"user": "u"}},
-    )
+    once = "{type: string, computed: true, returned: once}"
+    inner = f"{{user: string, password: {{type: string, returned: never}}, key: {once}}}"
+    attributes = f"name: string, token: {once}, login: {{type: object, attributes: {inner}}}"
+    collection = things(shop, attributes, lambda item: item | {"login": {"user": "u"}})
     shop.api.on(
         "POST /things", lambda request: collection.add(request.json) | {"token": "t", "login": {"key": "k"}}
     )

@@ -282,8 +282,10 @@ def test_a_sensitive_value_shows_in_no_plan_at_any_depth(workspace, api):
             attributes:
               id: {type: string, computed: true}
               pin: {type: string, sensitive: true}
-              keys: {type: list(object), attributes: {name: string, secret: {type: string, sensitive: true}}}
-              peers: {type: set(object), attributes: {name: string, secret: {type: string, sensitive: true}}}
+              keys:
+                type: list(object)
+                attributes: &pair {name: string, secret: {type: string, sensitive: true}}
+              peers: {type: set(object), attributes: *pair}
     """)
     workspace.env["SHOP_BASE_URL"] = api.url
     api.collection("/accounts", store=lambda item: item | {"pin": item["pin"].upper()})

@@ -104,7 +104,8 @@ def test_a_value_that_only_updates_take_follows_the_create(shop, api):
 def test_current_keeps_the_fields_that_the_mapping_doesnt_name(shop, api):
     shop.map(
         BY_ID
-        + "      colour: {type: string, field: style.colour}\n    update: {body: 'deep_merge(current, fields)'}"
+        + "      colour: {type: string, field: style.colour}\n"
+        + "    update: {body: 'deep_merge(current, fields)'}"
     )
     items = api.collection("/things").items
     shop.apply({"name": "a", "colour": "red"})

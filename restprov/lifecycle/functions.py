@@ -1,5 +1,6 @@
 """Calls a function of the mapping."""
 
+from restprov.lifecycle.plan import plan_new
 from restprov.lifecycle.validate import validate
 from restprov.mapping.model import Function
 from restprov.values.convert import Mismatch, converter
@@ -15,11 +16,13 @@ def call_function(function: Function, arguments: list[Value]) -> Value:
         if not problem.warning:
             raise problem
     try:
-        result = function.expression.evaluate(plain(values))
+        result = function.expression.evaluate(plain(plan_new(function.parameters, values)))
     except Problem as problem:
         used = [name for name in names if name in function.expression.names]
         problem.path = tuple(used) if len(used) == 1 else ()
-        raise problem.add(f"It works on the argument{'s' * (len(used) != 1)} {', '.join(used)}.") from None
+        if used:
+            problem.add(f"It works on the argument{'s' * (len(used) > 1)} {', '.join(used)}.")
+        raise
     try:
         return converter(function.returns)(result)
     except Mismatch as mismatch:

@@ -28,7 +28,7 @@ def read_data_source(call: Call, config: Object) -> Object:
 def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]:
     """Each object as an import would store it. `whole` reads those that a thin list shows only in part."""
     call.mapper.hide(call.report.secrets, config)
-    resource = Call(call.session, call.mapper.item, call.report)
+    resource = Call(call.session, call.mapper.item, call.report, call.scope(None)["meta"])
     entry = resource.entry
     is_complete = entry.found_in_list or entry.requests["list"][0].complete
     for item in _items(call, config):

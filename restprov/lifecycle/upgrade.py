@@ -10,7 +10,16 @@ from restprov.values.convert import Converter, Mismatch, as_object, collection, 
 from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import dump_json, parse_json
 from restprov.values.paths import path_text
-from restprov.values.types import Type, Value, plain
+from restprov.values.types import DYNAMIC, Type, Value, plain
+
+_KEYED = ("object", "map")
+
+
+def parse_state(text: bytes) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(data := parse_json(text), dict):
+            return data
+    raise Problem("The stored state is damaged", "It isn't a JSON object. Restore it from a backup.")
 
 
 class Upgrader:
@@ -21,30 +30,28 @@ class Upgrader:
 
     def upgrade(self, text: bytes) -> Object:
         try:
-            data = parse_json(text)
-            values: Object = self._convert(as_object(data))
+            values: Object = self._convert(parse_state(text))
         except Mismatch as mismatch:
             detail = (
-                f"{path_text(mismatch.path) or 'The object'} can't take its new type without loss: {mismatch}. "
+                f"{path_text(mismatch.path)} can't take its new type without loss: {mismatch}. "
                 "The state is unchanged. Give the attribute a type that holds its value, or a new name; "
                 "or remove the object from the state and import it again."
             )
             raise Problem("The stored state doesn't fit the mapping", detail) from None
-        except ValueError:
-            raise Problem("The stored state isn't JSON", "Restore it from a backup.") from None
         return values
 
 
 def _object(attributes: Attributes, renames: bool) -> Converter:
-    members = [(a.name, a.renamed_from if renames else None, _attribute(a, renames)) for a in attributes]
+    members = [(attribute.name, _attribute(attribute, renames)) for attribute in attributes]
+    old_names = _old_names(attributes) if renames else {}
 
     def convert(data: Any) -> Value:
-        if data is None or data == []:
+        if data is None or data == []:  # The SDK's providers store an absent block as [].
             return None
-        source, values = as_object(data), {}
-        for name, old_name, member in members:
+        source, values = _renamed(as_object(data), old_names) if old_names else as_object(data), {}
+        for name, member in members:
             try:
-                values[name] = member(source[old_name] if old_name in source else source.get(name))
+                values[name] = None if (item := source.get(name)) is None else member(item)
             except Mismatch as mismatch:
                 raise mismatch.under(name) from None
         return values
@@ -52,9 +59,32 @@ def _object(attributes: Attributes, renames: bool) -> Converter:
     return convert
 
 
+def _old_names(attributes: Attributes) -> dict[str, str]:
+    """A write-only attribute takes its version along, whose loss would count as a change."""
+    return {
+        attribute.name + suffix: attribute.renamed_from + suffix
+        for attribute in attributes
+        if attribute.renamed_from
+        for suffix in (("", "_version") if attribute.write_only else ("",))
+    }
+
+
+def _renamed(source: dict[str, Any], old_names: dict[str, str]) -> dict[str, Any]:
+    """State that has the new name is from after the rename, and there the old name means something else."""
+    moves = {
+        new: old
+        for new, old in old_names.items()
+        if old in source and (new not in source or new in old_names.values())
+    }
+    kept = {name: value for name, value in source.items() if name not in moves.values()}
+    return kept | {new: source[old] for new, old in moves.items()}
+
+
 def _attribute(attribute: Attribute, renames: bool) -> Converter:
     if attribute.write_only:
         return lambda _: None
+    if attribute.type.kind == "dynamic":
+        return _dynamic
     return _value(attribute, attribute.type, renames)
 
 
@@ -64,16 +94,10 @@ def _value(attribute: Attribute, type_: Type, renames: bool) -> Converter:
     elif type_.kind == "object":
         convert = _object(attribute.children, renames)
     else:
-        convert = {"dynamic": _dynamic, "json": _json}.get(type_.kind) or converter(type_)
-    may_be_dynamic = type_.kind != "dynamic" and {"value", "type"} != {name for name, _ in type_.members}
+        convert = _json if type_.kind == "json" else converter(type_)
 
     def convert_stored(data: Any) -> Value:
-        # A map can have these two keys as well, but then its `type` doesn't describe a map.
-        if (
-            may_be_dynamic
-            and is_json_dynamic(data)
-            and (type_.kind != "map" or isinstance(data["type"], list))
-        ):
+        if type(data) is dict and _was_dynamic(type_, data):
             with suppress(ValueError):
                 data = plain(json_dynamic(data))
         try:
@@ -87,10 +111,18 @@ def _value(attribute: Attribute, type_: Type, renames: bool) -> Converter:
     return convert_stored
 
 
+def _was_dynamic(type_: Type, data: dict[str, Any]) -> bool:
+    """An object or map may have the keys `value` and `type` too, but then `type` doesn't describe one."""
+    if not is_json_dynamic(data):
+        return False
+    notation = data["type"]
+    return type_.kind not in _KEYED or (isinstance(notation, list) and any(k in notation[:1] for k in _KEYED))
+
+
 def _reshapings(type_: Type, data: Any) -> list[Any]:
     """What else the stored value can be read as, with nothing lost."""
     found = []
-    if isinstance(data, str) and data.startswith(("{", "[")):
+    if isinstance(data, str) and data.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             found.append(parse_json(data))
     if isinstance(data, list):
@@ -104,8 +136,13 @@ def _dynamic(data: Any) -> Value:
     if is_json_dynamic(data):
         with suppress(ValueError):
             return json_dynamic(data)
-    return converter(Type("dynamic"))(data)
+    return converter(DYNAMIC)(data)
 
 
 def _json(data: Any) -> Value:
-    return data if data is None or isinstance(data, str) else dump_json(data)
+    """Text that is JSON already keeps its spelling."""
+    if isinstance(data, str):
+        with suppress(ValueError):
+            parse_json(data)
+            return data
+    return None if data is None else dump_json(data, sort=True)

@@ -1,5 +1,7 @@
 """Write-only values are in the configuration alone, and join the plan only to be sent."""
 
+from functools import partial
+
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, holds, map_objects
 from restprov.mapping.model import Attributes
@@ -18,22 +20,16 @@ def with_write_only(
 
 
 def _overlay(attributes: Attributes, values: Object, source: Object | None, *, by_version: bool) -> Object:
+    if source is None:
+        return values
     result = dict(values)
-    for attribute in attributes if source else ():
-        assert source is not None
+    for attribute in attributes:
         name, version = attribute.name, f"{attribute.name}_version"
         if attribute.write_only:
-            result[name] = (
-                source[name] if not by_version or values.get(version) == source.get(version) else None
-            )
+            changed = by_version and values.get(version) != source.get(version)
+            result[name] = None if changed else source[name]
         elif holds(attribute, lambda inner: inner.write_only):
-            result[name] = map_objects(
-                attribute,
-                values[name],
-                source[name],
-                lambda one, other, children=attribute.children: _overlay(
-                    children, one, other, by_version=by_version
-                ),  # type: ignore[misc]
-                by_position=attribute.compare != "unordered",
-            )
+            overlay = partial(_overlay, attribute.children, by_version=by_version)
+            in_order = attribute.compare != "unordered"
+            result[name] = map_objects(attribute, values[name], source[name], overlay, by_position=in_order)
     return result

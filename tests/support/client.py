@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 from restprov.plugin.service import STREAMING, Service
@@ -100,6 +101,13 @@ class Client(contextlib.ExitStack):
             assert not variables, "in process, set variables with monkeypatch"
             self.service = Service(str(mapping))
             self.callback(self.service.close)
+
+    @classmethod
+    def of(cls, folder, text, **options):
+        """A client for a mapping's text."""
+        path = folder / "mapping.yaml"
+        path.write_text(dedent(text), encoding="utf-8")
+        return cls(path, **options)
 
     def rpc(self, method, **fields):
         """Any RPC, with its request's fields: the response, or for a stream an iterator of events."""

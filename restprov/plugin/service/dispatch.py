@@ -5,18 +5,20 @@ import os
 import re
 import threading
 from collections.abc import Callable, Generator
-from contextlib import nullcontext
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from restprov.plugin.service.instance import Instance
 from restprov.plugin.service.rpc import Rpc
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.diagnostics import as_problem
 
+if TYPE_CHECKING:
+    from restprov.plugin.service.watch import Watch
+
 # Answered from the cache, as they were encoded.
 _DESCRIPTIONS = ("GetMetadata", "GetProviderSchema", "GetResourceIdentitySchemas", "GetFunctions")
-# By module, the RPCs that it handles, each in the function of its name. A start loads only those that it needs.
+# Each RPC is handled by the function of its name. A start loads only the modules that it needs.
 _HANDLERS = {
     "provider": ("ValidateProviderConfig", "ConfigureProvider", "StopProvider", "CallFunction"),
     "resources": (
@@ -53,60 +55,66 @@ class Service:
 
     def call(self, method: str, request: bytes) -> bytes:
         messages = getattr(pb, method)
-        rpc, response = Rpc(self._instance), messages.Response()
-        with _watch(method, rpc, response):
-            try:
-                rpc.request = messages.Request.FromString(request)
-                if method in _DESCRIPTIONS:
-                    return self._instance.loaded.answers[method]
+        rpc, response, described = Rpc(self._instance), messages.Response(), None
+        watch = _watch(method, rpc)
+        try:
+            rpc.request = messages.Request.FromString(request)
+            if method in _DESCRIPTIONS:
+                described = self._instance.loaded.answers[method]
+            else:
                 _handler(method)(rpc, response)
-            except Exception as error:
-                rpc.report.problems.append(as_problem(error))
-            if rpc.report.problems and hasattr(response, "diagnostics"):
-                response.diagnostics.extend(rpc.diagnostics())
-            encoded: bytes = response.SerializeToString()
-            return encoded
+        except Exception as error:
+            rpc.report.problems.append(as_problem(error))
+        if rpc.report.problems and hasattr(response, "diagnostics"):
+            response.diagnostics.extend(rpc.diagnostics())
+        if watch:
+            watch.answered(response)
+            watch.finish()
+        return described or response.SerializeToString()
 
     def stream(self, method: str, request: bytes) -> Generator[bytes]:
-        messages = getattr(pb, method)
-        rpc, last = Rpc(self._instance), messages.Event()
-        with _watch(method, rpc, last):
-            try:
-                rpc.request = messages.Request.FromString(request)
-                for event in _handler(method)(rpc):
-                    yield event.SerializeToString()
-            except Exception as error:
-                rpc.report.problems.append(as_problem(error))
-            if method == "InvokeAction":
-                last.completed.SetInParent()
-                last.completed.diagnostics.extend(rpc.diagnostics())
-                yield last.SerializeToString()
-            elif any(not problem.warning for problem in rpc.report.problems):
-                last.diagnostic.extend(rpc.diagnostics())
-                yield last.SerializeToString()
+        rpc = Rpc(self._instance)
+        watch = _watch(method, rpc)
+        try:
+            for event in _events(method, rpc, request):
+                if watch:
+                    watch.answered(event)
+                yield event.SerializeToString()
+        finally:
+            if watch:
+                watch.finish()
 
     def close(self) -> None:
         """After a failed run, the CLI leaves ephemeral resources open."""
         instance = self._instance
         instance.stopping.set()
         with self._closing:
-            handles = instance.leases.handles if instance.leases else []
-            requests = (
-                pb.CloseEphemeralResource.Request(private=handle).SerializeToString() for handle in handles
-            )
-            closers = [
-                threading.Thread(target=self.call, args=("CloseEphemeralResource", r)) for r in requests
-            ]
-            for closer in closers:
-                closer.start()
+            closers = []
+            for lease in list(instance.leases.values()):
+                request = pb.CloseEphemeralResource.Request(type_name=lease.type_name, private=lease.handle)
+                arguments = ("CloseEphemeralResource", request.SerializeToString())
+                closers.append(threading.Thread(target=self.call, args=arguments))
+                closers[-1].start()
             for closer in closers:
                 closer.join()
             instance.close_session()
 
 
-def _watch(method: str, rpc: Rpc, response: Any) -> Any:
-    if not any(map(os.environ.get, _WATCHING)):
-        return nullcontext()
-    from restprov.plugin.service.trace import watch
+def _events(method: str, rpc: Rpc, request: bytes) -> Generator[Any]:
+    try:
+        rpc.request = getattr(pb, method).Request.FromString(request)
+        yield from _handler(method)(rpc)
+    except Exception as error:
+        rpc.report.problems.append(as_problem(error))
+    if method == "InvokeAction":
+        yield pb.InvokeAction.Event(completed=pb.InvokeAction.Event.Completed(diagnostics=rpc.diagnostics()))
+    elif rpc.report.problems:
+        yield pb.ListResource.Event(diagnostic=rpc.diagnostics())
 
-    return watch(method, rpc, response)
+
+def _watch(method: str, rpc: Rpc) -> "Watch | None":
+    if not any(map(os.environ.get, _WATCHING)):
+        return None
+    from restprov.plugin.service.watch import Watch
+
+    return Watch(method, rpc)

@@ -10,11 +10,11 @@ from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry
 from restprov.plugin.service.cache import Loaded, load
-from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.values.diagnostics import Problem
 from restprov.values.types import has_unknown
 
 if TYPE_CHECKING:
-    from restprov.lifecycle.ephemeral import Leases
+    from restprov.lifecycle.ephemeral import Lease
     from restprov.lifecycle.upgrade import Upgrader
     from restprov.rest.session import Session
 
@@ -32,8 +32,8 @@ class Instance:
         self.config = config
         self.stopping = threading.Event()
         self.upgraders: dict[tuple[str, bool], Upgrader] = {}
-        self.leases: Leases | None = None
-        self.guard = threading.RLock()
+        self.leases: dict[bytes, Lease] = {}
+        self._guard = threading.RLock()
         self._path = path
         self._loaded: Loaded | Problem | None = None
         self._mappers: dict[tuple[str, str], Mapper] = {}
@@ -42,7 +42,7 @@ class Instance:
     @property
     def loaded(self) -> Loaded:
         if self._loaded is None:
-            with self.guard:
+            with self._guard:
                 try:
                     self._loaded = self._loaded or load(self._path)
                 except Problem as faults:
@@ -61,18 +61,15 @@ class Instance:
 
     def mapper(self, kind: str, type_name: str) -> Mapper:
         if (kind, type_name) not in self._mappers:
-            with self.guard:
+            with self._guard:
                 entry = _ENTRIES[kind](self.mapping, type_name)
                 if entry is None:
-                    advice = did_you_mean(type_name, self.mapping.resources)
-                    raise Problem(
-                        f"Unknown {kind} type", f'The mapping has no {kind} "{type_name}"; {advice}'
-                    )
+                    raise Problem(f"Unknown {kind} type", f'The mapping has no {kind} "{type_name}".')
                 self._mappers.setdefault((kind, type_name), Mapper(entry))
         return self._mappers[kind, type_name]
 
     def configure(self, config: Object) -> None:
-        with self.guard:
+        with self._guard:
             self.close_session()
             self.config, self._session = config, None
 
@@ -93,7 +90,7 @@ class Instance:
                 names = ", ".join(name for name, value in self.config.items() if has_unknown(value))
                 detail = f"It has no value yet for {names}. Apply what that depends on first, with -target."
                 raise Problem("The provider's configuration isn't known yet", detail)
-            with self.guard:
+            with self._guard:
                 self._session = self._session or Session(
                     read_settings(self.mapping.provider, self.config), self.stopping
                 )

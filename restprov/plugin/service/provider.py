@@ -1,7 +1,7 @@
 """The RPCs about the provider itself, and its functions."""
 
 from restprov.lifecycle.validate import validate
-from restprov.plugin.service.rpc import Rpc
+from restprov.plugin.service.rpc import Rpc, valid_text
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.codec import Codec
 from restprov.values.diagnostics import Problem, as_problem
@@ -37,8 +37,8 @@ def call_function(rpc: Rpc, response: pb.CallFunction.Response) -> None:
         rpc.encode(response.result, "result", None, functions.call_function(function, arguments))
     except Exception as error:
         problem = as_problem(error)
-        response.error.text = " ".join(
-            f"{problem.summary}: {problem.detail}".removesuffix(": ").removesuffix(".").split()
-        )
-        if problem.path:
+        # The CLI puts this into a sentence of its own.
+        text = f"{problem.summary}: {problem.detail}".removesuffix(": ").removesuffix(".")
+        response.error.text = valid_text(" ".join(text.split()))
+        if problem.path and problem.path[0] in names:
             response.error.function_argument = names.index(str(problem.path[0]))

@@ -44,7 +44,8 @@ def list_resource(rpc: Rpc) -> Iterator[pb.ListResource.Event]:
         list_objects(rpc.call(mapper), rpc.config(mapper), whole=whole), rpc.request.limit or None
     ):
         if not is_named(resource, state):
-            detail = f'Each needs {", ".join(resource.entry.identity)}. Check "select" at {mapper.entry.place.at("list")}.'
+            needed, place = ", ".join(resource.entry.identity), mapper.entry.place.at("list")
+            detail = f'Each needs {needed}. Check "select" at {place}.'
             raise Problem("An item of the list has no identity", detail)
         name = next(
             (state[a.name] for a in resource.attributes if a.name in ("name", "title") and not a.sensitive),

@@ -1,15 +1,15 @@
 """The RPCs of managed resources. What needs HTTP is imported by the first RPC that does."""
 
 from restprov.lifecycle.plan import forgetting, plan
-from restprov.lifecycle.private import Stored
+from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.upgrade import Upgrader
 from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.walk import Object, blank, map_objects
-from restprov.mapping.model import Attributes
+from restprov.mapping.mapper.walk import blank
 from restprov.plugin.service.rpc import Rpc, attribute_path
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.diagnostics import Problem
+from restprov.values.types import UNKNOWN
 
 
 def _mapper(rpc: Rpc) -> Mapper:
@@ -24,7 +24,10 @@ def validate_resource_config(rpc: Rpc, response: pb.ValidateResourceConfig.Respo
 def _is_older(rpc: Rpc, mapper: Mapper) -> bool:
     stored, current = rpc.request.version, mapper.entry.version
     if stored > current:
-        detail = f"It has version {stored}, and the resource at {mapper.entry.place} has {current}. Use the newer mapping."
+        detail = (
+            f"It has version {stored}, and the resource at {mapper.entry.place} has {current}. "
+            "The state is unchanged. Use the newer mapping."
+        )
         raise Problem("The stored state is newer than the mapping", detail)
     return bool(stored < current)
 
@@ -48,16 +51,23 @@ def upgrade_resource_identity(rpc: Rpc, response: pb.UpgradeResourceIdentity.Res
 
 def plan_resource_change(rpc: Rpc, response: pb.PlanResourceChange.Response) -> None:
     mapper = _mapper(rpc)
-    config, prior, planned = rpc.object("config", mapper), rpc.object("prior_state", mapper), None
-    if config is not None:
-        planned, replaces = plan(mapper, config, prior, rpc.request.prior_private)
-        response.requires_replace.extend(map(attribute_path, replaces))
-    elif "delete" not in mapper.entry.requests:
+    config, prior, private = (
+        rpc.object("config", mapper),
+        rpc.object("prior_state", mapper),
+        rpc.request.prior_private,
+    )
+    if config is None:
+        Memory.load(mapper, private)  # What a newer restprov wrote isn't destroyed either.
+    planned, replaces = (None, ()) if config is None else plan(mapper, config, prior, private)
+    response.requires_replace.extend(map(attribute_path, replaces))
+    if (planned is None or replaces) and "delete" not in mapper.entry.requests:
         rpc.report.problems.append(forgetting(mapper.entry))
     rpc.encode(response.planned_state, "planned_state", mapper.attributes, planned)
     if prior is not None:
-        response.planned_private = rpc.request.prior_private
-        rpc.encode_identity(response.planned_identity, mapper, prior)
+        response.planned_private = private
+        # An identity may hold no unknown, so until apply tells the new one, the old one stands.
+        is_known = planned and all(planned[name] is not UNKNOWN for name in mapper.entry.identity)
+        rpc.encode_identity(response.planned_identity, mapper, planned if is_known else prior)
     rpc.defers(response)
 
 
@@ -132,21 +142,8 @@ def move_resource_state(rpc: Rpc, response: pb.MoveResourceState.Response) -> No
 
 
 def generate_resource_config(rpc: Rpc, response: pb.GenerateResourceConfig.Response) -> None:
+    from restprov.lifecycle.configuration import configuration
+
     mapper = _mapper(rpc)
     state = rpc.object("state", mapper) or blank(mapper.attributes)
-    rpc.encode(response.config, "config", mapper.attributes, _configuration(mapper.attributes, state))
-
-
-def _configuration(attributes: Attributes, state: Object) -> Object:
-    """The state less what can't be configured, and less what a default says already."""
-    config = blank(attributes)
-    for attribute in attributes:
-        value = state[attribute.name]
-        if attribute.configurable and value != attribute.default:
-            inner = attribute.children
-            config[attribute.name] = (
-                map_objects(attribute, value, None, lambda item, _, inner=inner: _configuration(inner, item))  # type: ignore[misc]
-                if inner
-                else value
-            )
-    return config
+    rpc.encode(response.config, "config", mapper.attributes, configuration(mapper.attributes, state))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from restprov.mapping.mapper.compiled import Mapper, secrets_in
-from restprov.mapping.mapper.walk import Object, blank
+from restprov.mapping.mapper.walk import Object, blank, holds
 from restprov.mapping.model import Attributes, object_type
 from restprov.plugin.service.instance import Instance
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
@@ -22,7 +22,7 @@ class Rpc:
         self.instance = instance
         self.request: Any = None
         self.report = Report()
-        # Each value that went in or out, by its field's name, for the trace. Without attributes it isn't shown.
+        # Each value that went in or out, by field, for the trace. One without attributes isn't shown.
         self.received: list[tuple[str, Attributes | None, Value]] = []
         self.sent: list[tuple[str, Attributes | None, Value]] = []
 
@@ -92,10 +92,18 @@ class Rpc:
                 severity=pb.Diagnostic.WARNING if problem.warning else pb.Diagnostic.ERROR,
                 summary=valid_text(mask(problem.summary)),
                 detail=valid_text(mask(problem.detail)),
-                attribute=attribute_path(problem.path) if problem.path else None,
+                attribute=attribute_path(problem.path) if self._may_point_at(problem.path) else None,
             )
             for problem in problems
         ]
+
+    def _may_point_at(self, path: Path) -> bool:
+        """The CLI prints the line that a path leads to, and a secret may be written there."""
+        return bool(path) and not any(
+            attribute.name == path[0] and holds(attribute, lambda inner: inner.sensitive)
+            for _, attributes, _ in self.received
+            for attribute in attributes or ()
+        )
 
 
 def valid_text(text: str) -> str:

@@ -1,5 +1,7 @@
 """Describes a mapping to the CLI."""
 
+from functools import lru_cache
+
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute, Attributes, Entry, Function
@@ -18,6 +20,7 @@ _CAPABILITIES = pb.ServerCapabilities(
     move_resource_state=True,
     generate_resource_config=True,
 )
+_type_bytes = lru_cache(type_to_bytes)
 
 
 def describe(mapping: Mapping) -> dict[str, bytes]:
@@ -80,7 +83,7 @@ def _fill_attribute(target: pb.Schema.Attribute, attribute: Attribute, inputs_on
         for child in attribute.children:
             _fill_attribute(target.nested_type.attributes.add(), child, inputs_only)
     else:
-        target.type = type_to_bytes(attribute.type, optional_members=attribute.configurable)
+        target.type = _type_bytes(attribute.type, optional_members=attribute.configurable)
     # Terraform can't hide a part of a set's element, nor of a type whose children it doesn't know.
     hides_whole = not attribute.nested or attribute.type.kind == "set"
     target.sensitive = attribute.sensitive or (
@@ -111,7 +114,7 @@ def _function(function: Function) -> pb.Function:
     for parameter in function.parameters:
         described.parameters.add(
             name=parameter.name,
-            type=type_to_bytes(parameter.type),
+            type=type_to_bytes(parameter.type, optional_members=True),
             description=parameter.description,
             description_kind=pb.MARKDOWN,
         )

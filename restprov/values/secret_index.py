@@ -19,8 +19,9 @@ _HEAD = 4
 _SHORT_WORDS = [re.compile(rf"(?<!\w)(?=(.{{{size}}})(?!\w))", re.DOTALL) for size in range(1, _HEAD)]
 # A longer one is kept in pieces, which bounds the work at any one place of a text.
 _PIECE = 256
-_SHORTEST_STUMP = 8
-_CUT = re.compile(r"\.\.\.|…|\*\*\*|\Z")
+# This much of a secret's start is masked anywhere, and half of it where the text is visibly cut.
+_TELLING = 16
+_CUT = re.compile(r"(%\w?|\\\w{0,4}|&#?\w{0,6})?(\.\.\.|…|\*\*\*|\Z)")
 # Forms write a space as "+", and base64 has two alphabets. The others would change their length or
 # depend on their neighbours in lower case.
 _ALIKE = {"+": " ", "-": " ", "_": "/", "İ": "i", "Σ": "\u03c3", "ς": "\u03c3"}
@@ -58,7 +59,7 @@ class SecretIndex:
         for start in itertools.compress(itertools.count(), map(self._by_head.__contains__, heads)):
             window = text[start : start + _PIECE]
             candidates = self._by_head[tuple(window[:_HEAD])]
-            if size := max(_longest_whole(candidates, window), _stump(candidates, window)):
+            if size := max(_longest_whole(candidates, window), _longest_start(candidates, window)):
                 yield start, start + size
         for pattern in _SHORT_WORDS if self._short else ():
             yield from (word.span(1) for word in pattern.finditer(text) if word[1] in self._short)
@@ -69,15 +70,19 @@ def _longest_whole(candidates: list[str], window: str) -> int:
         before = candidates[position - 1]
         if window.startswith(before):
             return len(before)
-        window = os.path.commonprefix([before, window])  # noqa: RUF071
+        window = window[: _shared(before, window)]
     return 0
 
 
-def _stump(candidates: list[str], window: str) -> int:
-    """The start of a secret, where a reply breaks off or an API has shortened it."""
-    stump = _CUT.split(window, maxsplit=1)[0]
-    following = candidates[(position := bisect_right(candidates, stump)) : position + 1]
-    return len(stump) if len(stump) >= _SHORTEST_STUMP and following and following[0].startswith(stump) else 0
+def _longest_start(candidates: list[str], window: str) -> int:
+    """For a reply that breaks off, or an API that shortens what it quotes."""
+    position = bisect_right(candidates, window)
+    size = max(_shared(near, window) for near in candidates[max(position - 1, 0) : position + 1])
+    return size if size >= _TELLING or (size >= _TELLING // 2 and _CUT.match(window, size)) else 0
+
+
+def _shared(one: str, other: str) -> int:
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071
 
 
 def _folded(text: str) -> str:

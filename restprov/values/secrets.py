@@ -92,9 +92,6 @@ class Secrets:
 
         return walk(data)
 
-    def values(self) -> list[Any]:
-        return [value for source in (*self._changing, *self._unread) for value in source()]
-
     def _finder(self) -> Callable[[str], list["Span"]]:
         from restprov.values.secret_index import SecretIndex
 

@@ -95,6 +95,8 @@ def test_the_start_of_a_secret_is_masked_where_it_is_cut_off():
     secrets = hiding("tok_0123456789abcdef")
     assert secrets.mask('{"key": "tok_012345') == f'{{"key": "{MASK}'
     assert secrets.mask("tok_012345678... is wrong") == f"{MASK}... is wrong"
+    assert secrets.mask("tok_01234%3...") == f"{MASK}%3..."
+    assert secrets.mask("'tok_0123456789abc' is wrong") == f"'{MASK}' is wrong"
     assert secrets.mask("tok_0123 is another") == "tok_0123 is another"
 
 

@@ -1,0 +1,104 @@
+"""The reliability campaign. Prints each broken promise with its sequence, and exits 1 if there is one."""
+
+import argparse
+import itertools
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+from restprov.testing.workspace import CLIS, Workspace
+from tests.reliability import sequences
+from tests.reliability.cores import MAPPINGS, CliCore, GrpcCore
+from tests.reliability.faults import KINDS, LASTING
+from tests.reliability.load import is_level, load_scripts, plugin_usage
+from tests.reliability.model import STYLES
+from tests.reliability.scripts import AUTHS, CHANGES, random_script
+from tests.reliability.simulation import at_each_request, shrunk, simulate
+from tests.support import tools
+from tests.support.client import Client
+from tests.support.mock_api import MockApi
+
+_MOST_SHOWN = 5
+
+
+def simulated(options):
+    return (simulate(random_script(options.seed + index)) for index in range(options.count or 10_000))
+
+
+def sweep(_):
+    for case in itertools.product(STYLES, AUTHS, CHANGES, KINDS, (1, LASTING)):
+        yield from at_each_request(*case)
+
+
+def real_clis(options):
+    batches = list(itertools.product(CLIS, AUTHS))
+    seeds = range(options.seed, options.seed + (options.count or 200))
+    for index, (cli, auth) in enumerate(batches):
+        with _cli_core(cli, auth, max_retries=2) as core:
+            scripts = [random_script(seed, length=3, auth=auth) for seed in seeds[index :: len(batches)]]
+            yield from sequences.run(core, scripts)
+
+
+def cli_load(options):
+    with _cli_core("terraform", "token", max_retries=4) as core:
+        yield from _under_load(core, options.count or 1_000)
+
+
+def grpc_load(options):
+    with MockApi() as api, tempfile.TemporaryDirectory() as folder:
+        mapping = Path(folder) / "token.yaml"
+        for name in ("token.yaml", "styles.yaml"):
+            (Path(folder) / name).write_bytes((MAPPINGS / name).read_bytes())
+        with Client(mapping, grpc=True) as client:
+            yield from _under_load(GrpcCore(client, api, "token", max_retries=4), options.count or 10_000)
+
+
+def _under_load(core, objects):
+    with plugin_usage() as quarters:
+        finished = sequences.run(core, load_scripts(objects), converge_each_step=False)
+    print("  peaks by quarter:", "; ".join(f"{q.mebibytes:.0f} MiB, {q.files} files" for q in quarters))
+    yield from finished
+    if not is_level(quarters):
+        sys.exit("The plugin's memory or open files grew.")
+
+
+@contextmanager
+def _cli_core(cli, auth, max_retries):
+    with MockApi() as api, tempfile.TemporaryDirectory() as folder:
+        yield CliCore(Workspace(cli, Path(folder)), api, auth, max_retries)
+
+
+PARTS = {"random": simulated, "sweep": sweep, "clis": real_clis, "cli-load": cli_load, "grpc-load": grpc_load}
+
+
+def _run(name, options):
+    print(f"{name}:", flush=True)
+    started, totals = time.perf_counter(), Counter()
+    for sequence in PARTS[name](options):
+        totals.update(sequences=1, steps=len(sequence.script.steps), requests=sequence.requests)
+        totals.update(faults=len(sequence.struck), broken=bool(sequence.broken))
+        if sequence.broken and totals["broken"] <= _MOST_SHOWN:
+            print(shrunk(sequence), end="\n\n", flush=True)
+    figures = ", ".join(f"{count:,} {what}" for what, count in totals.items())
+    print(f"  {figures}, in {time.perf_counter() - started:.0f} s", flush=True)
+    return totals["broken"]
+
+
+def main():
+    parser = argparse.ArgumentParser("scripts/campaign", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=PARTS, help="default: all of them")
+    parser.add_argument("--seed", type=int, default=0, help="the first sequence's seed")
+    parser.add_argument("--count", type=int, help="how many sequences, or under load how many objects")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["XDG_CACHE_HOME"] = cache
+        os.environ["PATH"] = os.pathsep.join([tools.search_path(*tools.CLI_PACKAGES), *os.get_exec_path()])
+        return int(sum(_run(name, options) for name in ([options.part] if options.part else PARTS)) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

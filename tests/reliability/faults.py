@@ -1,0 +1,130 @@
+"""What can go wrong between the provider and the model API."""
+
+import itertools
+import json
+import threading
+from typing import NamedTuple
+
+from tests.support.mock_api import DROP, Reply
+
+TIMEOUT_SECONDS = 4
+REFUSED = Reply(drop=True, status=0)  # A listening server can only reset, so the real CLIs get that.
+SILENCE = Reply(drop=True, delay=TIMEOUT_SECONDS + 1)
+_LOGIN_PAGE = Reply(200, "<!DOCTYPE html><html><title>Sign in</title></html>", {"Content-Type": "text/html"})
+_UNAUTHORIZED = Reply(401, {"message": "sign in"})
+
+# The API never sees the request.
+_INSTEAD = {
+    "refused": REFUSED,
+    "reset before": DROP,
+    "time-out before": SILENCE,
+    "401": _UNAUTHORIZED,
+    "403": Reply(403, {"message": "forbidden"}),
+    "429": Reply(429, {"message": "slow down"}, {"Retry-After": "0"}),
+    "500 before": Reply(500, {"message": "broken"}),
+    "503 before": Reply(503, "<html><title>Unavailable</title></html>"),
+    "login page": _LOGIN_PAGE,
+    "302 to a login page": Reply(302, None, {"Location": "/sign-in"}),
+    "307 to a login page": Reply(307, None, {"Location": "/sign-in"}),
+}
+# The API carries the request out, and this becomes of its reply.
+_AFTER = {
+    "reset after": lambda _: DROP,
+    "time-out after": lambda _: SILENCE,
+    "500 after": lambda _: Reply(500, {"message": "broken"}),
+    "502 after": lambda _: Reply(502, "Bad Gateway"),
+    "504 after": lambda _: Reply(504),
+    "cut-off reply": lambda reply: Reply(reply.status, reply.body, cut=5),
+    "cut-off JSON": lambda reply: _with_body(reply, json.dumps(reply.body or {"a": 1}).encode()[:-2]),
+    "an array": lambda reply: _with_body(reply, []),
+    "another object": lambda reply: _with_body(reply, {"status": "ok"}),
+    "null": lambda reply: _with_body(reply, b"null"),
+    "no body": lambda reply: _with_body(reply, None),
+}
+# With these, even a run that reports no error can't know what the API ends up with.
+DECEPTIVE = ("stale read", "late write")
+KINDS = (*_INSTEAD, *_AFTER, "expired token", *DECEPTIVE)
+LASTING = 10**6
+
+
+class Fault(NamedTuple):
+    kind: str
+    at: int  # the first request of the run that it strikes, from 0
+    count: int = 1
+
+
+def _with_body(reply, body):
+    return reply if reply.status == 204 else Reply(reply.status, body, {"Content-Type": "application/json"})
+
+
+class Front:
+    """What stands in front of one tenant during one run."""
+
+    def __init__(self, tenant, faults=()):
+        self.tenant = tenant
+        self.faults = faults
+        self.log = []
+        self.struck = []
+        self.late = []
+        self._replica = dict(tenant.things)
+
+    def start_over(self):
+        """For a run that is made again before anything was written."""
+        self.log, self.struck = [], []
+
+    def answer(self, request, serve, expire):
+        index = len(self.log)
+        kind = next((f.kind for f in self.faults if f.at <= index < f.at + f.count), None)
+        self.struck += [kind] if kind else []
+        if kind == "expired token":
+            expire()
+        if kind == "late write" and request.method != "GET" and request.path != "/login":
+            self.late.append(request)
+            reply = SILENCE
+        else:
+            reply = _INSTEAD.get(kind) or serve(request, self._replica if kind == "stale read" else None)
+            reply = _AFTER[kind](reply) if kind in _AFTER else reply
+        self.log.append(
+            f"{request} -> {'nothing' if reply.drop else reply.status}" + f" [{kind}]" * bool(kind)
+        )
+        return reply
+
+    def finish(self):
+        """Whatever was still on its way when the run ended takes effect."""
+        for request in self.late:
+            self.tenant.answer(request)
+        self.tenant.finish()
+
+
+class Gateway:
+    """Signs in, and hands each request to the front of the tenant that its path names."""
+
+    TOKEN = "the-lasting-token"
+
+    def __init__(self):
+        self.fronts = {}
+        self._sessions = set()
+        self._serial = itertools.count()
+        self._lock = threading.Lock()
+
+    def answer(self, request):
+        with self._lock:
+            if request.path == "/sign-in":
+                return _LOGIN_PAGE
+            if len(self.fronts) == 1:
+                (front,) = self.fronts.values()
+            elif request.path == "/login":  # Shared by many, it is no tenant's to break.
+                return self._serve(request, None)
+            else:
+                front = self.fronts[request.path.split("/")[1]]
+            token = request.headers.get("authorization", "").removeprefix("Bearer ")
+            return front.answer(request, self._serve, lambda: self._sessions.discard(token))
+
+    def _serve(self, request, replica):
+        if request.path == "/login":
+            self._sessions.add(token := f"session-{next(self._serial)}")
+            return Reply(200, {"token": token})
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if token != self.TOKEN and token not in self._sessions:
+            return _UNAUTHORIZED
+        return self.fronts[request.path.split("/")[1]].tenant.answer(request, replica)

@@ -1,0 +1,172 @@
+"""Stands in for the CLI, the network and the clock, around the real lifecycle and request code."""
+
+import itertools
+import json
+import threading
+from functools import cache
+from typing import NamedTuple
+from unittest import mock
+
+from restprov.lifecycle import apply, identity, plan, refresh
+from restprov.lifecycle.private import Stored
+from restprov.mapping.loader import load_mapping
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import blank
+from restprov.rest import connections
+from restprov.rest.call import Call
+from restprov.rest.reply import NoReply, Reply
+from restprov.rest.report import Report
+from restprov.rest.session import Session
+from restprov.rest.settings import read_settings
+from restprov.values.diagnostics import as_problem
+from tests.reliability import sequences
+from tests.reliability.cores import CREDENTIALS, MAPPINGS, StateInMemory
+from tests.reliability.faults import REFUSED, Fault, Gateway
+from tests.reliability.scripts import simpler, single_fault
+from tests.support.mock_api import Request
+
+_BASE_URL = "http://127.0.0.1"  # Nothing is sent there.
+
+
+class _Object(NamedTuple):
+    state: dict
+    private: bytes
+    tainted: bool
+
+
+class _Clock(threading.Event):
+    """A run that is never stopped, and in which waiting takes no time."""
+
+    now = 1.0
+
+    def wait(self, timeout=None):
+        _Clock.now += max(timeout, 0) + 1e-6
+        return False
+
+
+class _Wire:
+    def __init__(self, answer):
+        self._answer = answer
+
+    def exchange(self, request, seconds, stopping, **_):
+        headers = {name.lower(): value for name, value in request.headers}
+        target = request.url.removeprefix(_BASE_URL)
+        reply = self._answer(Request(request.method, target, headers, request.content, 0))
+        stopping.wait(seconds if reply.delay else 0.001)
+        body = reply.body
+        if reply.drop or (reply.cut and body):
+            raise NoReply("the connection broke", sent=reply is not REFUSED)
+        text = body if isinstance(body, str | bytes) else "" if body is None else json.dumps(body)
+        lines = [(name.lower(), value) for name, value in reply.headers.items()]
+        return Reply(request, reply.status, lines, text if isinstance(text, bytes) else text.encode())
+
+    def close(self):
+        pass
+
+
+@cache
+def _compiled(auth):
+    mapping = load_mapping(MAPPINGS / f"{auth}.yaml")
+    config = {"base_url": _BASE_URL, "max_retries": 2, **CREDENTIALS[auth]}
+    return read_settings(mapping.provider, config), {n: Mapper(e) for n, e in mapping.resources.items()}
+
+
+class Core(StateInMemory):
+    """What Terraform does with a provider's answers, for one user."""
+
+    def __init__(self, auth, gateway):
+        super().__init__(gateway)
+        self._clock = _Clock()
+        self._settings, self._mappers = _compiled(auth)
+
+    def changes(self, users):
+        (user,), errors = users, []
+        _, actions = self._plan(user, errors)
+        return {user.name: errors + [(address, action) for address, action, _ in actions]}
+
+    def apply(self, users):
+        (user,), errors = users, []
+        state, actions = self._plan(user, errors)
+        if not errors:
+            self.objects, session = state, Session(self._settings, self._clock)
+            for address, action, config in actions:
+                cleared = action in ("create", "update") or self._write(session, address, None, errors)
+                if cleared and config:
+                    self._write(session, address, config, errors)
+        return {user.name: errors}
+
+    def _plan(self, user, errors):
+        session, state, actions = Session(self._settings, self._clock), {}, []
+        configuration, imports = user.configuration(), user.import_ids()
+        for address in sorted({*self.objects, *configuration}):
+            mapper = self._mapper(address)
+            stored, tainted = self._stored(address)
+            config = blank(mapper.attributes) | configuration[address] if address in configuration else None
+            try:
+                if stored.state is None and address in imports:
+                    stored = identity.start_import(mapper, identity.parse_import_id(mapper, imports[address]))
+                if stored.state is not None:
+                    stored = refresh.refresh(Call(session, mapper, Report()), *stored)
+                if stored.state is not None:
+                    state[address] = _Object(*stored, tainted)
+                elif address in imports:
+                    errors.append((address, "Cannot import non-existent remote object"))
+                if action := _action(mapper, config, stored, tainted):
+                    actions.append((address, action, config))
+            except Exception as error:
+                errors.append((address, str(as_problem(error))))
+        return state, actions
+
+    def _write(self, session, address, config, errors):
+        mapper, report = self._mapper(address), Report()
+        prior, tainted = self._stored(address)
+        planned = config and plan.plan(mapper, config, *prior).state
+        stored = apply.apply(Call(session, mapper, report), config, prior, planned)
+        failures = [(address, str(problem)) for problem in report.problems if not problem.warning]
+        errors += failures
+        if stored.state is not None:
+            self.objects[address] = _Object(*stored, tainted or bool(failures and prior.state is None))
+        elif not failures:
+            del self.objects[address]
+        return not failures
+
+    def _stored(self, address):
+        *stored, tainted = self.objects.get(address, (None, b"", False))
+        return Stored(*stored), tainted
+
+    def _mapper(self, address):
+        return self._mappers[address.partition(".")[0]]
+
+
+def _action(mapper, config, stored, tainted):
+    if stored.state is None or config is None:
+        return "create" if config else "delete" if stored.state else None
+    planned = plan.plan(mapper, config, *stored)
+    return "replace" if tainted or planned.replaces else "update" if planned.state != stored.state else None
+
+
+def simulate(script):
+    gateway = Gateway()
+    with (
+        mock.patch.object(connections, "Connections", lambda *_: _Wire(gateway.answer)),
+        mock.patch("time.monotonic", lambda: _Clock.now),
+    ):
+        return sequences.run(Core(script.auth, gateway), [script])[0]
+
+
+def at_each_request(style, auth, change, kind, count):
+    """The same change again and again, with the fault at each of its requests in turn."""
+    for at in itertools.count():
+        sequence = simulate(single_fault(style, auth, change, Fault(kind, at, count)))
+        if sequence.struck or sequence.broken:
+            yield sequence
+        if not sequence.struck:
+            return
+
+
+def shrunk(sequence):
+    """The shortest sequence that breaks the same promise."""
+    for script in simpler(sequence.script):
+        if (trial := simulate(script)).broken and trial.broken.check == sequence.broken.check:
+            return shrunk(trial)
+    return sequence

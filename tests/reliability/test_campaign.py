@@ -1,0 +1,62 @@
+"""A seeded share of scripts/campaign."""
+
+import random
+
+import pytest
+
+from tests.reliability import sequences
+from tests.reliability.cores import CliCore
+from tests.reliability.faults import KINDS, LASTING, Fault
+from tests.reliability.model import STYLES
+from tests.reliability.scripts import AUTHS, CHANGES, Script, Step, random_script
+from tests.reliability.simulation import at_each_request, shrunk, simulate
+
+
+def assert_promises_hold(finished):
+    finished = list(finished)
+    for sequence in finished:
+        assert not sequence.broken, str(shrunk(sequence))
+    return {kind for sequence in finished for kind in sequence.struck}
+
+
+def test_the_promises_hold_through_random_sequences():
+    assert assert_promises_hold(simulate(random_script(seed)) for seed in range(330)) == set(KINDS)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_promises_hold_with_a_fault_at_each_request_in_turn(style):
+    chance = random.Random(style)
+    for kind in KINDS:
+        case = (style, chance.choice(AUTHS), chance.choice(CHANGES), kind, chance.choice((1, LASTING)))
+        assert assert_promises_hold(at_each_request(*case)) == {kind}
+
+
+@pytest.mark.parametrize("style", ["renamed", "moved", "versioned"])
+@pytest.mark.parametrize("kind", ["stale read", "late write"])
+def test_a_new_identity_is_not_lost_to_an_api_that_lags(style, kind):
+    assert assert_promises_hold(at_each_request(style, "token", "rename", kind, LASTING)) == {kind}
+
+
+@pytest.mark.parametrize("style", ["named", "renamed", "moved"])
+def test_a_name_that_differs_only_in_case_is_not_taken_from_its_owner(style):
+    steps = (Step((("create", "a"),)), Step((("rename_in_case_onto_theirs", "a"),)))
+    sequence = simulate(Script(style, "token", steps))
+    assert_promises_hold([sequence])
+    assert "exists already" in str(sequence)
+
+
+@pytest.mark.slow
+def test_the_promises_hold_through_a_real_cli(workspace, api):
+    auth = "login" if workspace.cli == "tofu" else "token"
+    chance = random.Random(auth)
+    kinds = [kind for kind in KINDS if not kind.startswith(("time-out", "stale", "late"))]  # Those take long.
+
+    def script(style):
+        first = Step((("create", "a"), ("create", "b")), (Fault(chance.choice(kinds), chance.randrange(3)),))
+        changes = tuple((chance.choice(CHANGES), label) for label in "ab")
+        fault = Fault(chance.choice(kinds), chance.randrange(1, 6), chance.choice((1, LASTING)))
+        return Script(style, auth, (first, Step(changes, (fault,))))
+
+    core = CliCore(workspace, api, auth, max_retries=1)
+    finished = sequences.run(core, [*map(script, STYLES * 2)], converge_each_step=False)
+    assert len(assert_promises_hold(finished)) >= 10

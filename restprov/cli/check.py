@@ -1,6 +1,7 @@
 """List every fault of a mapping as FILE:LINE:COLUMN, with its remedy. Exits 1 if there is one."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from restprov.mapping.loader import load_mapping
@@ -12,13 +13,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    gc.disable()  # All that is made lives to the end, and collecting would take a third of the time.
     try:
         mapping = load_mapping(arguments.mapping)
     except Problem as faults:
         print(faults)
         return 1
-    count = len(mapping.resources)
-    print(
-        f'{arguments.mapping}: no faults; provider "{mapping.provider.name}" has {count} resource{"s" * (count != 1)}'
-    )
+    finally:
+        gc.freeze()
+        gc.enable()
+    resources = f"{len(mapping.resources)} resource{'s' * (len(mapping.resources) != 1)}"
+    print(f'{arguments.mapping}: no faults; provider "{mapping.provider.name}" has {resources}')
     return 0

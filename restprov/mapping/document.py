@@ -79,7 +79,7 @@ def read_document(path: Path, faults: Faults | None = None) -> Document:
     try:
         data = builder.document(yaml.parse(_as_yaml(path, content), Loader=yaml.CSafeLoader))
     except yaml.MarkedYAMLError as error:
-        raise _syntax_fault(path, error) from None
+        raise _syntax_fault(path, content, error) from None
     except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
         offset = error.start if isinstance(error, UnicodeDecodeError) else error.position
         line, column = content.count(b"\n", 0, offset) + 1, offset - content.rfind(b"\n", 0, offset)
@@ -113,9 +113,17 @@ def _yaml_escape(found: re.Match[str]) -> str:
     return f"\\U{ord(json.loads(found[0].join(_QUOTES))):08x}"
 
 
-def _syntax_fault(path: Path, error: yaml.MarkedYAMLError) -> Unreadable:
+def _syntax_fault(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
     mark, found = error.problem_mark, error.problem or ""
-    if "tab" in found or "cannot start any token" in found:
+    # The parser notices a line or two after the cause.
+    near = content.splitlines()[max(mark.line - 2, 0) : mark.line + 1] if mark else []
+    if any("\N{NO-BREAK SPACE}".encode() in line for line in near):
+        remedy = "replace the no-break spaces on this line or just above it with plain ones"
+    elif any(line.startswith((b"//", b"```")) for line in near):
+        remedy = "remove the // comment or the ``` on this line or just above it"
+    elif "nesting depth" in found:
+        remedy = f"keep within the limit of {MAX_DEPTH} levels"
+    elif "tab" in found or "cannot start any token" in found:
         remedy = "indent with spaces, not tabs, and put a value that starts with @, ` or % in quotes"
     elif "flow" in (error.context or ""):
         remedy = f"close every bracket and separate items with commas; {_QUOTE_IT}"
@@ -223,6 +231,8 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 self.fail(event, f"a key must be text; {_QUOTE_IT}")
             key, following = event.value, next(events)
+            if start.flow_style and not event.style and key.startswith("//"):
+                self.fail(event, "JSON has no comments; remove this one")
             if start.flow_style and _is_missing(following):
                 self.fail(event, f'"{key}" has no value; {_QUOTE_IT}, as does one with a comma')
             value = self.node(following, events, depth)

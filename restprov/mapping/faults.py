@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from restprov.mapping.place import Place, Position, Steps
 
+_KEPT_AT_EACH_END = 450
+
 
 class _Fault(NamedTuple):
     position: Position
@@ -66,4 +68,7 @@ class Faults:
 
 
 def one_line(text: str) -> str:
+    """A message quotes what the file has, which may be of any length. Its remedy is at the end."""
+    if len(text) > 2 * _KEPT_AT_EACH_END:
+        text = f"{text[:_KEPT_AT_EACH_END]} ... {text[-_KEPT_AT_EACH_END:]}"
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,31 +1,26 @@
 """An attribute's `validate` key: JSON Schema keywords."""
 
+import re
+import warnings
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any
+from urllib.parse import urlsplit
 
-from jsonschema_rs import Draft202012Validator, ValidationError
+import referencing
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
 from restprov.mapping.model import Attribute
 from restprov.mapping.place import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
-from restprov.values.jsontext import dump_json
-from restprov.values.times import parse_duration
+from restprov.values.jsontext import dump_json, parse_json
+from restprov.values.numbers import exact
+from restprov.values.times import parse_duration, parse_timestamp
 from restprov.values.types import DYNAMIC, STRING, Type, Value
 
-FORMATS = (
-    "date",
-    "date-time",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "regex",
-    "time",
-    "uri",
-    "uuid",
-)
 _OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _OF_TEXT = ("minLength", "maxLength", "pattern", "format")
 _OF_ARRAYS = (
@@ -56,20 +51,53 @@ _ON_ELEMENTS = (
 _HOLD_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 
 
-def _validator(schema: Any) -> Draft202012Validator:
-    formats = {"duration": lambda text: parse_duration(text) is not None}
-    return Draft202012Validator(schema, formats=formats, validate_formats=True, offline=True)
+_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "regex", "uuid"])
+_FORMATS.checks("date-time")(
+    lambda text: not isinstance(text, str) or (":" in text and parse_timestamp(text) is not None)
+)
+_FORMATS.checks("duration")(lambda text: not isinstance(text, str) or parse_duration(text) is not None)
+_FORMATS.checks("uri", ValueError)(lambda text: not isinstance(text, str) or bool(urlsplit(text).scheme))
+FORMATS = tuple(_FORMATS.checkers)
+_END_ANCHOR = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\\\]])*\]|(\$)", re.DOTALL)
+
+
+def _pattern(_: Any, pattern: str, data: Any, __: Any) -> Iterator[ValidationError]:
+    """Python's `$` also holds before a final line break, where that of JSON Schema doesn't."""
+    strict = _END_ANCHOR.sub(lambda found: r"\Z" if found[1] else found[0], pattern)
+    if isinstance(data, str) and not re.search(strict, data):
+        yield ValidationError(f"{data!r} does not match {pattern!r}")
+
+
+def _multiple_of(_: Any, step: int | Decimal, data: Any, __: Any) -> Iterator[ValidationError]:
+    """Decimal's own remainder fails beyond 28 digits."""
+    if type(data) in (int, _Number) and Fraction(data) % Fraction(step):
+        yield ValidationError(f"{data} is not a multiple of {step}")
+
+
+_Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple_of}
+)
+_PATTERNS = FormatChecker([])
+_OF_SCHEMAS = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=_PATTERNS)
+
+
+@_PATTERNS.checks("regex", (re.error, OverflowError, RecursionError, Warning))
+def _is_pattern(pattern: object) -> bool:
+    # Python only warns of [[:alpha:]], and reads it as something else.
+    with warnings.catch_warnings(action="error"):
+        return not isinstance(pattern, str) or bool(re.compile(pattern))
 
 
 def keyword_mistakes(schema: Any, type_: Type = DYNAMIC) -> list[tuple[Steps, str]]:
     """What is wrong with these rules for a value of this type, and where."""
-    if idle := list(_idle_words(schema, type_, ())):
-        return idle
-    try:
-        _validator(schema)
-    except ValidationError as error:
-        return [(tuple(error.instance_path), f"{error.message[:300]}; see JSON Schema 2020-12")]
-    return []
+    return list(_idle_words(schema, type_, ())) or _malformed_words(dump_json(schema))
+
+
+@lru_cache(4096)
+def _malformed_words(text: str) -> list[tuple[Steps, str]]:
+    errors = _OF_SCHEMAS.iter_errors(_readable(parse_json(text)))
+    found = ((tuple(error.absolute_path), f"{error.message}; see JSON Schema 2020-12") for error in errors)
+    return list(dict(found).items())
 
 
 def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps, str]]:
@@ -95,15 +123,30 @@ def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps,
 
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
     """How a wholly known value breaks the attribute's rules."""
-    for error in _validator(attribute.validate).iter_errors(_as_data(attribute.type, value)):
-        rule: Any = attribute.validate
-        for step in error.schema_path:
-            rule = rule[int(step) if isinstance(rule, list) else str(step)]
-        demand = f"it must satisfy {error.schema_path[-1]}: {dump_json(rule)[:1000]}"
+    validator = _Validator(attribute.validate, format_checker=_FORMATS, registry=referencing.Registry())
+    for error in validator.iter_errors(_readable(_as_data(attribute.type, value))):
+        rule = f"{error.validator}: {dump_json(error.validator_value)[:1000]}" if error.validator else "false"
+        demand = f"it must satisfy {rule}"
         yield (
-            tuple(error.instance_path),
+            tuple(error.absolute_path),
             demand if attribute.sensitive else f"{error.message[:300]} ({demand})",
         )
+
+
+class _Number(Decimal):
+    """Appears in jsonschema's messages as it was written."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _readable(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _readable(value) for name, value in data.items()}
+    if isinstance(data, list):
+        return [_readable(item) for item in data]
+    number = exact(data) if isinstance(data, Decimal) else data
+    return _Number(number) if isinstance(number, Decimal) else number
 
 
 def _as_data(type_: Type, value: Value) -> Any:

@@ -1,13 +1,13 @@
 """Checks a file against the language's JSON Schema, in words for the file's author."""
 
 import json
+from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache, reduce
+from functools import cache
 from importlib.resources import files
-from operator import getitem
 from typing import Any
 
-from jsonschema_rs import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from restprov.mapping.document import Document
 from restprov.mapping.faults import Faults
@@ -25,6 +25,7 @@ _TYPE_WORDS = {
 }
 # Stands in for a malformed attribute, so that what names it isn't blamed too.
 _PLACEHOLDER = "string"
+_PLAIN_RULE = {"type", "description"}
 # Without these, nothing that the entry's expressions name could be checked.
 _NAMESPACES = ("attributes", "parameters")
 
@@ -34,13 +35,34 @@ def schema_text() -> str:
 
 
 @cache
-def _schema() -> Any:
-    return json.loads(schema_text())
+def _validator() -> Any:
+    schema = json.loads(schema_text())
+    definitions = schema["$defs"]
+    # Keys whose rule, if they have one, looks only at the value's type.
+    typed = {
+        key for key, rule in definitions["attribute"]["properties"].items() if rule.keys() <= _PLAIN_RULE
+    }
+    sound: set[object] = set()
 
+    def follow(validator: Any, reference: str, data: Any, _: Any) -> list[ValidationError]:
+        """Attributes are most of a large mapping, and come in few outlines. Each is checked once."""
+        name, outline = reference.rpartition("/")[2], None
+        if name == "attribute":
+            items = data.items() if isinstance(data, dict) else ()
+            outline = (
+                type(data),
+                *((key, type(item) if key in typed else repr(item)) for key, item in items),
+            )
+            if outline in sound:
+                return []
+        errors = list(validator.descend(data, definitions[name]))
+        if outline and not errors:
+            sound.add(outline)
+        return errors
 
-@cache
-def _validator() -> Draft202012Validator:
-    return Draft202012Validator(_schema(), offline=True)
+    # With "$schema", jsonschema would go back to its own validator.
+    del schema["$schema"]
+    return validators.extend(Draft202012Validator, {"$ref": follow})(schema)  # type: ignore[no-untyped-call]
 
 
 def check_structure(document: Document, faults: Faults) -> None:
@@ -59,20 +81,28 @@ class _Mender:
 
     def mend(self, errors: list[ValidationError]) -> None:
         # Misspelt keys come first, since one may be the key that seems to be missing.
-        misspelt = [error for error in errors if error.kind.name == "additionalProperties"]
+        misspelt = [error for error in errors if error.validator == "additionalProperties"]
         # Aliases share their data, so every part is looked up before any is changed.
-        for error, nodes in [(error, self._nodes_along(error.instance_path)) for error in misspelt or errors]:
-            steps, rule = tuple(error.instance_path), reduce(getitem, error.schema_path[:-1], _schema())
+        for error, nodes in [(error, self._nodes_along(error.absolute_path)) for error in misspelt or errors]:
+            steps, keyword = tuple(error.absolute_path), str(error.validator)
+            rule: Any = error.schema
             if misspelt:
                 self._mend_keys(nodes[-1], steps, rule["properties"])
                 continue
-            keyword, missing = error.kind.name, error.kind.as_dict().get("property")
-            if ((id(nodes[-1]), missing) if missing else (id(nodes[-2]), steps[-1])) not in self.mended:
-                message = _explain(keyword, rule[keyword], missing or nodes[-1])
-                self.faults.add(Place(self.document.locate, steps), message)
+            if keyword == "required":
+                found = [
+                    key for key in rule[keyword] if key not in nodes[-1] and self._is_untold(nodes[-1], key)
+                ]
+            else:
+                found = [nodes[-1]] if self._is_untold(nodes[-2], steps[-1]) else []
+            for culprit in found:
+                self.faults.add(Place(self.document.locate, steps), _explain(keyword, rule[keyword], culprit))
             self._remove(nodes, steps)
 
-    def _nodes_along(self, steps: list[str | int]) -> list[Any]:
+    def _is_untold(self, holder: Any, key: str | int) -> bool:
+        return (id(holder), key) not in self.mended
+
+    def _nodes_along(self, steps: Iterable[str | int]) -> list[Any]:
         nodes = [self.document.data]
         for step in steps:
             nodes.append(nodes[-1][step])
@@ -110,7 +140,7 @@ def _explain(keyword: str, wanted: Any, found: Any) -> str:
     if keyword == "enum":
         return f"{_describe(found)} isn't allowed; {did_you_mean(as_text(found)[:80], wanted)}"
     if keyword == "const":
-        alternative = ", or leave the key out" * (wanted is False)
+        alternative = ", or leave the key out" if wanted is False else ", without quotes"
         return f"{_describe(found)} isn't allowed; write {as_text(wanted)}{alternative}"
     if keyword == "type":
         kinds = [wanted] if isinstance(wanted, str) else wanted

@@ -17,6 +17,7 @@ from restprov.values.types import INTEGER, JSON, STRING, Type, Value
 
 _KINDS = ("string", "number", "integer", "bool", "object", "dynamic", "json")
 _MAX_COLLECTIONS = 16
+_TEXT = re.compile("string|json|dynamic")
 
 
 class Surroundings(NamedTuple):
@@ -131,7 +132,7 @@ def _behaviour(
         or "" in around.in_updates
     )
     inherits_stable = bool(parent and parent.stable and not parent.replaces)
-    is_ephemeral_text = around.kind == "ephemeral resource" and computed and data["type"] == "string"
+    is_ephemeral_text = around.kind == "ephemeral resource" and computed and bool(_TEXT.search(data["type"]))
     unmapped = "field" not in data and "read" not in data
     return {
         "required": required,

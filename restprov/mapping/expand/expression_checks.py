@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from restprov.mapping.language.expression import Expression
-from restprov.mapping.language.syntax import LITERAL_WORDS, mistakes
+from restprov.mapping.language.syntax import mistakes
 from restprov.values.diagnostics import did_you_mean
 
 
 def expression_mistakes(expression: Expression, scope: dict[str, frozenset[str] | None]) -> Iterator[str]:
     found = mistakes(expression.text)
-    yield from found
+    if found:
+        yield from found
+        expression.references = frozenset()
     for root, name in sorted(expression.references):
         members = scope.get(root)
-        if not root or (found and root in LITERAL_WORDS):
+        if not root:
             continue
         if root not in scope:
             is_attribute = root in (scope.get("self") or ())

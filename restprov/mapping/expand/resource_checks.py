@@ -12,7 +12,8 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
     place, requests = entry.place, entry.requests
     every = [request for group in requests.values() for request in group]
     check_requests(context, entry)
-    _check_default_id(context, entry, data, every)
+    if _lacks_default_id(context, entry, every):
+        return
     if "timeouts" in data and "timeouts" in data.get("attributes", {}):
         context.fault(
             place.at("attributes", "timeouts"), 'the key "timeouts" adds this attribute; rename yours'
@@ -42,13 +43,14 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
             _check_encoded(context, attribute, every)
 
 
-def _check_default_id(context: Context, entry: Entry, data: dict[str, Any], every: list[Request]) -> None:
-    if "id" in (context.scope["self"] or ()) or "path" not in data:
-        return
+def _lacks_default_id(context: Context, entry: Entry, every: list[Request]) -> bool:
     at = entry.place.at("path")
-    if path := next((r.path for r in every if r.path.place == at and "id" in r.path.attributes), None):
-        remedy = 'add "id: {type: string, computed: true}", or end "path" in a hole such as {name}'
-        context.fault(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
+    path = next((r.path for r in every if r.path.place == at and "id" in r.path.attributes), None)
+    if path is None or "id" in (context.scope["self"] or ()):
+        return False
+    remedy = 'add "id: {type: string, computed: true}", or end "path" in a hole such as {name}'
+    context.fault(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
+    return True
 
 
 def _check_identity(context: Context, attribute: Attribute, updates: tuple[Request, ...]) -> None:

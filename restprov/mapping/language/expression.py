@@ -47,10 +47,7 @@ class Expression:
         from restprov.mapping.language.references import references_in
         from restprov.mapping.language.syntax import parse
 
-        try:
-            return references_in(parse(self.text), at_scope=self.at_scope)
-        except ValueError:
-            return frozenset()
+        return references_in(parse(self.text), at_scope=self.at_scope)
 
     @property
     def names(self) -> list[str]:

@@ -21,7 +21,7 @@ _JSON_LITERAL = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 MAX_DEPTH = 100
 # The position of the one argument that is written as &EXPRESSION.
 _TAKES_EXPRESSION = {"map": 0, "sort_by": 1, "min_by": 1, "max_by": 1}
-LITERAL_WORDS = ("true", "false", "null")
+_LITERAL_WORDS = ("true", "false", "null")
 
 
 class _Parser(jmespath.parser.Parser):
@@ -65,6 +65,7 @@ def compile_search(text: str) -> Callable[[Any], Any]:
 
 @lru_cache(4096)
 def mistakes(text: str) -> tuple[str, ...]:
+    # The lexer warns of a literal that isn't JSON, which is refused here.
     with warnings.catch_warnings(action="ignore"):
         try:
             tree = parse(text)
@@ -88,7 +89,7 @@ def _nodes(tree: Node) -> Iterator[tuple[Node, int]]:
 def _bare_words(tokens: list[Node]) -> Iterator[str]:
     for before, token, after in zip([{"type": ""}, *tokens], tokens, tokens[1:], strict=False):
         word, is_name = token["value"], before["type"] == "dot" or after["type"] == "colon"
-        if token["type"] == "unquoted_identifier" and word in LITERAL_WORDS and not is_name:
+        if token["type"] == "unquoted_identifier" and word in _LITERAL_WORDS and not is_name:
             yield f"takes the bare {word} for a field's name; write `{word}`, in backticks"
 
 

@@ -75,7 +75,9 @@ def test_no_more_than_its_ends_can_be_decoded_from_longer_base64(before):
     secret = 'correct "horse" battery'
     for whole in (f"{before}:{secret}:more", before + json.dumps({"password": secret})):
         left, right = hiding(secret).mask(base64.b64encode(whole.encode()).decode()).split(MASK)
-        shown = base64.b64decode(left) + b" " + base64.b64decode(right)
+        shown = (
+            base64.b64decode(left[: len(left) // 4 * 4]) + b" " + base64.b64decode(right[len(right) % 4 :])
+        )
         assert not any(word in shown for word in (b"cor", b"horse", b"ery"))
 
 

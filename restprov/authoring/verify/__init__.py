@@ -1,0 +1,1 @@
+"""Tries a mapping on its live API, and finds the key that fixes each mismatch."""

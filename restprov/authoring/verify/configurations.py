@@ -1,0 +1,109 @@
+"""Turns a sample's data into configurations, filling in its references."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from restprov.lifecycle.plan import plan
+from restprov.lifecycle.validate import validate
+from restprov.mapping.faults import Faults
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import Object, blank
+from restprov.mapping.model import Attributes
+from restprov.mapping.place import Place
+from restprov.values.convert import Mismatch, converter
+from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.values.jsontext import as_text
+from restprov.values.secrets import Secrets
+from restprov.values.types import UNKNOWN, Type, Value, has_unknown
+
+# `${a.b}` and `{{a.b}}` belong to the API's own template languages.
+_REFERENCE = re.compile(r"(?<![${])(\\?)\{([A-Za-z_]\w*)((?:\.\w+)+)\}")
+# From a sample's name and a path into its attributes, to the value there.
+Resolve = Callable[[str, tuple[str, ...], Place], Any]
+
+
+class Builder(NamedTuple):
+    resolve: Resolve
+    faults: Faults
+
+    def configurations(self, mapper: Mapper, sample: dict[str, Any], at: Place) -> tuple[Object, Object]:
+        """The update's values are laid over the create's."""
+        attributes = mapper.attributes
+        config = blank(attributes)
+        configs: list[Object] = []
+        for operation in ("create", "update"):
+            place, count = at.at(operation), len(self.faults.lines())
+            given = self._object(attributes, sample.get(operation) or {}, place)
+            config = config | given
+            self._check_required(attributes, config, place, given if configs else config)
+            if len(self.faults.lines()) == count and given:
+                self._check(mapper, config, place, given)
+            configs.append(config)
+        return configs[0], configs[1]
+
+    def _check(self, mapper: Mapper, config: Object, place: Place, given: Object) -> None:
+        secrets = Secrets()
+        mapper.hide(secrets, config)
+        problems = [problem for problem in validate(mapper.attributes, config) if not problem.warning]
+        try:
+            plan(mapper, config, None)
+        except Problem as error:
+            problems.append(error)
+        for problem in problems:
+            if not problem.path or problem.path[0] in given:
+                self.faults.add(place.at(*problem.path), secrets.mask(problem.detail))
+
+    def _check_required(self, attributes: Attributes, values: Object, place: Place, among: Object) -> None:
+        for attribute in attributes:
+            if attribute.required and attribute.name in among and values[attribute.name] is None:
+                self.faults.add(place, f'"{attribute.name}" is required; give it a value')
+
+    def _object(self, attributes: Attributes, data: Any, place: Place) -> Object:
+        """Only the attributes that `data` names."""
+        if not isinstance(data, dict):
+            self.faults.add(place, "this must be a map of attributes, such as {name: one}")
+            return {}
+        settable = {attribute.name: attribute for attribute in attributes if attribute.configurable}
+        values = {}
+        for name, item in data.items():
+            if attribute := settable.get(name):
+                values[name] = self._value(attribute.children, attribute.type, item, place.at(name))
+            elif name in blank(attributes):
+                self.faults.add(place.at(name), f'"{name}" is computed by the API; remove it')
+            else:
+                remedy = did_you_mean(name, settable)
+                self.faults.add(place.at(name), f'unknown attribute "{name}"; {remedy}')
+        return values
+
+    def _value(self, children: Attributes, type_: Type, data: Any, place: Place) -> Value:
+        if children and isinstance(data, dict) and type_.kind == "object":
+            values = blank(children) | self._object(children, data, place)
+            self._check_required(children, values, place, values)
+            return values
+        if isinstance(data, dict) and type_.kind == "map":
+            return {k: self._value(children, type_.element, item, place.at(k)) for k, item in data.items()}
+        if isinstance(data, list) and type_.kind in ("list", "set"):
+            return [self._value(children, type_.element, item, place.at(i)) for i, item in enumerate(data)]
+        if has_unknown(data := self._resolved(data, place)):
+            return UNKNOWN
+        try:
+            return data if type_.kind == "json" and isinstance(data, str) else converter(type_)(data)
+        except Mismatch as mismatch:
+            self.faults.add(place, f"{mismatch}; write a value of type {type_}")
+            return UNKNOWN
+
+    def _resolved(self, data: Any, place: Place) -> Any:
+        if isinstance(data, dict):
+            return {key: self._resolved(item, place.at(key)) for key, item in data.items()}
+        if isinstance(data, list):
+            return [self._resolved(item, place.at(index)) for index, item in enumerate(data)]
+        if not isinstance(data, str):
+            return data
+        values = [
+            found[0][1:] if found[1] else self.resolve(found[2], tuple(found[3][1:].split(".")), place)
+            for found in _REFERENCE.finditer(data)
+        ]
+        if _REFERENCE.fullmatch(data):
+            return values[0]
+        return UNKNOWN if has_unknown(values) else _REFERENCE.sub(lambda _: as_text(values.pop(0)), data)

@@ -1,0 +1,84 @@
+"""Changes to a resource's mapping, made in memory so that they can be tried."""
+
+import re
+from typing import Any, NamedTuple
+
+from restprov.mapping.catalog import Mapping
+from restprov.mapping.expand.requests import spell_out
+from restprov.mapping.faults import Faults
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.model import Entry
+from restprov.mapping.place import Place, Steps
+from restprov.values.documents import Field
+from restprov.values.jsontext import dump_json, parse_json
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+class Edit(NamedTuple):
+    """Sets keys of the resource, attribute or request at `place`."""
+
+    place: Place
+    keys: dict[str, Any]
+    # It takes these keys away instead.
+    removes: bool = False
+
+    @property
+    def line(self) -> str:
+        """Where its first key is written, or else what is to get it."""
+        return str(self.place.at(next(iter(self.keys))))
+
+    def __str__(self) -> str:
+        owner = ".".join(str(step) for step in self.place.steps[1:] if step != "attributes")
+        keys = _yaml(self.keys)[1:-1]
+        return f"remove `{keys}` from {owner}" if self.removes else f"give {owner} `{keys}`"
+
+
+class Revision:
+    """A resource as its mapping has it, or with edits."""
+
+    def __init__(self, mapping: Mapping, type_name: str) -> None:
+        self._mapping = mapping
+        # Adopting would write to an object that was there before.
+        self.entry: Entry = mapping.resources[type_name]._replace(adopt=False)
+        self.mapper = Mapper(self.entry)
+        self.data: dict[str, Any] = parse_json(mapping.snapshot.sections["resources"][self.entry.name])
+        # The session files list pages under a mapper's id(), so none may be freed while it lasts.
+        self._offspring: list[Revision] = []
+
+    def edited(self, edit: Edit) -> "Revision | None":
+        """None if the language doesn't allow the edit there, or the mapping has it already."""
+        data = _changed(self.data, edit.place.steps[2:], edit)
+        if data == self.data:
+            return None
+        faults = Faults()
+        snapshot = self._mapping.snapshot._replace(sections={"resources": {self.entry.name: dump_json(data)}})
+        self._offspring.append(revision := Revision(Mapping(snapshot, faults), self.entry.type_name))
+        return None if faults.lines() else revision
+
+
+def _changed(node: Any, steps: Steps, edit: Edit) -> Any:
+    if not steps:
+        kept = {key: value for key, value in node.items() if key not in edit.keys}
+        return kept if edit.removes else kept | edit.keys
+    step, rest = steps[0], steps[1:]
+    if isinstance(step, int):
+        return [*node[:step], _changed(spell_out(node[step]), rest, edit), *node[step + 1 :]]
+    if step == "attributes":
+        attribute = node[step][rest[0]]
+        spelled = {"type": attribute} if isinstance(attribute, str) else attribute
+        return node | {step: node[step] | {rest[0]: _changed(spelled, rest[1:], edit)}}
+    return node | {step: _changed(node[step] if rest else spell_out(node.get(step)), rest, edit)}
+
+
+def expression_for(field: Field) -> str:
+    return ".".join(name if re.fullmatch(_NAME, name) else dump_json(name) for name in field)
+
+
+def _yaml(data: Any) -> str:
+    if isinstance(data, dict):
+        return "{" + ", ".join(f"{key}: {_yaml(value)}" for key, value in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(_yaml, data)) + "]"
+    is_word = isinstance(data, str) and re.fullmatch(rf"(?!(?i:true|false|null)$){_NAME}(\.{_NAME})*", data)
+    return data if is_word else dump_json(data)

@@ -1,0 +1,96 @@
+"""Compares an object's item in the list with its read."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from restprov.authoring.verify.edits import Edit, Revision, expression_for
+from restprov.authoring.verify.fields import every_field
+from restprov.authoring.verify.findings import Finding
+from restprov.authoring.verify.reading import lacking
+from restprov.authoring.verify.specimen import Specimen
+from restprov.mapping.mapper.compare import comparable
+from restprov.mapping.mapper.walk import Object
+from restprov.rest.lookup import Found
+from restprov.rest.reply import Failure
+from restprov.values.diagnostics import Problem
+from restprov.values.documents import dig
+
+
+def list_key(revision: Revision, values: Object) -> tuple[str, ...]:
+    """What tells the items of one list apart."""
+    in_path = revision.entry.requests["list"][0].path.attributes
+    return tuple(comparable(a, values[a.name]) for a in revision.mapper.identity if a.name not in in_path)
+
+
+def check_list(specimen: Specimen) -> Iterator[Finding]:
+    place = specimen.entry.requests["list"][0].place
+    try:
+        item = _item(specimen, specimen.revision)
+    except Problem as problem:
+        body = specimen.replies[0].body if specimen.replies and not isinstance(problem, Failure) else None
+        arrays = [field for field, value in every_field(body) if value and isinstance(value, list)]
+        edits = (Edit(place, {"select": expression_for(field)}) for field in arrays)
+        trials = (
+            specimen.try_edit(e, "With it, the list gives items.", partial(_lists, specimen)) for e in edits
+        )
+        if not (fix := next(filter(None, trials), None)):
+            raise
+        yield Finding("list", place, "The list's reply holds its items inside an object.", fix)
+        item = _item(specimen, specimen.revision)
+    if item is None:
+        facts = f"{specimen.replies[-1]}, and no item of the list has this object's identity."
+        edits = (Edit(place, {"paginate": paging}) for paging in _pagings(specimen.replies[0].body))
+        trials = (
+            specimen.try_edit(e, "With it, the list has the object.", partial(_item, specimen)) for e in edits
+        )
+        yield Finding("list", place, facts, fix := next(filter(None, trials), None))
+        item = _item(specimen, specimen.revision) if fix else None
+    if item and not specimen.entry.found_in_list:
+        yield from _check_complete(specimen, item)
+
+
+def _item(specimen: Specimen, revision: Revision) -> Found | None:
+    call, wanted = specimen.call(revision), list_key(revision, specimen.state)
+    items = specimen.items(specimen.state, revision)
+    return next(
+        (item for item in items if list_key(revision, item.values(call, strict=False)) == wanted), None
+    )
+
+
+def _lists(specimen: Specimen, revision: Revision) -> bool:
+    call, names = specimen.call(revision), revision.entry.identity
+    items = (item.values(call, strict=False) for item in specimen.items(specimen.state, revision))
+    return any(values[name] is not None for values in items for name in names)
+
+
+def _pagings(body: Any) -> Iterator[dict[str, str]]:
+    yield {"type": "link"}
+    for field, value in every_field(body):
+        if "next" in field[-1].lower() and isinstance(value, str):
+            yield {"type": "next_url", "next": f"response.body.{expression_for(field)}"}
+    yield from ({"type": name, "param": name} for name in ("page", "offset"))
+
+
+def _check_complete(specimen: Specimen, item: Found) -> Iterator[Finding]:
+    request, read = specimen.entry.requests["list"][0], specimen.look()
+    names = lacking(specimen, item, read)
+    edit = Edit(request.place, {"complete": True}, removes=request.complete)
+    if request.complete and names:
+        fix = specimen.try_edit(edit, "Each object is then refreshed by its own read.", bool)
+        yield Finding(
+            "list", request.place, f"The list's item differs from a read in {', '.join(names)}.", fix
+        )
+    elif not request.complete and not names and _shows_everything(specimen, item):
+        fix = specimen.try_edit(edit, "Its item has every attribute, each as a read gives it.", bool)
+        yield Finding("list", request.place, "Refreshes could share the list's pages.", fix, optional=True)
+
+
+def _shows_everything(specimen: Specimen, item: Found) -> bool:
+    """That an attribute is absent from both proves nothing: once set, only the read might have it."""
+    values = item.values(specimen.call(), strict=False)
+    return all(
+        values[a.name] is not None or (a.field and a.field[-1] in (dig(item.object, a.field[:-1]) or ()))
+        for a in specimen.entry.attributes
+        if a.returned == "always" and not a.pinned
+    )

@@ -1,0 +1,115 @@
+"""Reads the samples file, and checks all of it before anything is written."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from restprov.authoring.verify.configurations import Builder
+from restprov.authoring.verify.edits import Revision
+from restprov.mapping.catalog import Mapping
+from restprov.mapping.document import read_document
+from restprov.mapping.faults import Faults
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.place import Place
+from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.values.documents import dig
+from restprov.values.jsontext import as_text
+from restprov.values.types import UNKNOWN, plain
+
+_KEYS = ("create", "update", "resource")
+_EXAMPLE = 'write each as in "widget: {create: {name: one}, update: {name: two}}"'
+
+
+class Sample(NamedTuple):
+    name: str
+    place: Place
+    revision: Revision
+    data: dict[str, Any]
+    # The samples that it refers to.
+    needs: set[str]
+
+    def configurations(self, made: dict[str, Object]) -> tuple[Object, Object]:
+        """For the create and the update, given the states of the earlier samples."""
+        faults = Faults()
+
+        def resolve(name: str, path: tuple[str, ...], place: Place) -> Any:
+            if (value := dig(plain(made[name]), path)) is None:
+                faults.add(place, f"{name}.{'.'.join(path)} has no value; give it one in its sample")
+            return UNKNOWN if value is None else value
+
+        configurations = Builder(resolve, faults).configurations(self.revision.mapper, self.data, self.place)
+        _raise(faults)
+        return configurations
+
+
+def read_samples(path: Path, mapping: Mapping) -> list[Sample]:
+    """Raises a Problem that lists every fault, one to a line."""
+    document = read_document(path)
+    root = Place(document.locate)
+    if not isinstance(document.data, dict) or not document.data:
+        raise Problem(f"{root}: there are no samples; {_EXAMPLE}")
+    reader = _Reader(mapping, list(document.data))
+    for name, data in document.data.items():
+        reader.add(name, {} if data is None else data, root.at(name))
+    _raise(reader.faults)
+    return list(reader.samples.values())
+
+
+def _raise(faults: Faults) -> None:
+    if lines := faults.lines():
+        raise Problem("\n".join(lines))
+
+
+class _Reader:
+    def __init__(self, mapping: Mapping, names: list[str]) -> None:
+        self._mapping = mapping
+        self._names = names
+        self.samples: dict[str, Sample] = {}
+        self.faults = Faults()
+
+    def add(self, name: str, data: Any, place: Place) -> None:
+        if not isinstance(data, dict):
+            self.faults.add(place, f"a sample must be a map; {_EXAMPLE}")
+            return
+        for key in data:
+            if key not in _KEYS:
+                self.faults.add(place.at(key), f'unknown key "{key}"; {did_you_mean(key, _KEYS)}')
+        resource, prefix = as_text(data.get("resource", name)), f"{self._mapping.provider.name}_"
+        if prefix + resource not in self._mapping.resources:
+            remedy = did_you_mean(resource, (known.removeprefix(prefix) for known in self._mapping.resources))
+            at = place.at("resource") if "resource" in data else place
+            self.faults.add(at, f'the mapping has no resource "{resource}"; {remedy}')
+            return
+        sample = Sample(name, place, Revision(self._mapping, prefix + resource), data, set())
+        builder = Builder(partial(self._check_reference, sample), self.faults)
+        builder.configurations(sample.revision.mapper, data, place)
+        self._check_harmless(sample)
+        self.samples[name] = sample
+
+    def _check_reference(self, sample: Sample, name: str, path: tuple[str, ...], place: Place) -> Any:
+        sample.needs.add(name)
+        if name not in self._names:
+            remedy = f"{did_you_mean(name, self._names)} (for plain text, put a backslash before the brace)"
+            self.faults.add(place, f'there is no sample "{name}" to refer to; {remedy}')
+        elif self._names.index(name) >= self._names.index(sample.name):
+            self.faults.add(place, f'"{name}" isn\'t made yet; refer only to samples above this one')
+        elif name in self.samples:
+            known = [a.name for a in self.samples[name].revision.entry.attributes if not a.write_only]
+            if path[0] not in known:
+                remedy = did_you_mean(path[0], known)
+                self.faults.add(place, f'"{name}" keeps no attribute "{path[0]}"; {remedy}')
+        return UNKNOWN
+
+    def _check_harmless(self, sample: Sample) -> None:
+        """A create that names its object may overwrite one, so a read must be able to look first."""
+        entry = sample.revision.entry
+        is_named = all(entry.attribute(name).configurable for name in entry.identity)
+        write = next(request for request in entry.requests["create"] if not request.safe)
+        if is_named and not entry.readable:
+            why = 'with "read: false"'
+        elif not is_named and write.method == "PUT" and write.path.text.rstrip("/").endswith("}"):
+            why = "as it is written by name and read by a computed ID"
+        else:
+            return
+        message = f"{why}, nothing can tell whether this would overwrite an object; remove the sample"
+        self.faults.add(sample.place, message)

@@ -1,0 +1,228 @@
+"""Takes one sample through its steps."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from restprov.authoring.verify.absence import check_gone, is_gone
+from restprov.authoring.verify.clearing import clear, fix_clear, removable
+from restprov.authoring.verify.creating import Creation
+from restprov.authoring.verify.findings import Finding, Outcome
+from restprov.authoring.verify.listing import check_list
+from restprov.authoring.verify.reading import drifting, thin_reply, unfilled
+from restprov.authoring.verify.samples import Sample
+from restprov.authoring.verify.specimen import Specimen
+from restprov.authoring.verify.updating import fix_update
+from restprov.authoring.verify.values import Inquiry, describe
+from restprov.lifecycle.differences import real_differences
+from restprov.lifecycle.identity import import_id, parse_import_id, start_import
+from restprov.lifecycle.plan import plan
+from restprov.lifecycle.private import Memory, Stored
+from restprov.lifecycle.refresh import refresh
+from restprov.mapping.mapper.walk import Object, holds
+from restprov.rest.session import Session
+from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.paths import path_text
+from restprov.values.secrets import Secrets
+
+Progress = Callable[[str, str], None]
+
+
+class Trial:
+    def __init__(self, sample: Sample, session: Session, secrets: Secrets, progress: Progress) -> None:
+        self.sample = sample
+        self.specimen = Specimen(session, secrets, sample.revision)
+        self.outcome = Outcome(sample.name)
+        self._session = session
+        self._progress = progress
+        self._creation: Creation | None = None
+        self._config: Object = {}
+        # The attributes that have a finding.
+        self._reported: set[tuple[str, ...]] = set()
+
+    def run(self, made: dict[str, Object], *, is_needed: bool) -> None:
+        """Every step but the delete. `is_needed` says that later samples refer to this one."""
+        specimen, outcome = self.specimen, self.outcome
+        try:
+            self._config, updated = self.sample.configurations(made)
+        except Problem as problem:
+            outcome.findings.append(Finding("create", self.sample.place, str(problem)))
+            return
+        self._step("create", self._create())
+        if not specimen.sightings:
+            return
+        readable = specimen.entry.readable
+        if readable and not self._step("read", self._read()):
+            return
+        if updated != self._config:
+            self._step("update", self._update(updated))
+        if not specimen.sightings:
+            return
+        if readable:
+            self._step("read", self._explain(), announce=False)
+            self._step("import", self._import())
+        if "list" in specimen.entry.requests:
+            self._step("list", check_list(specimen))
+        optional = removable(specimen.entry.attributes, self._config)
+        if attributes := [a for a in optional if a.lineage not in self._reported]:
+            self._step("clear", clear(specimen, self._config, attributes))
+            self._step("clear", self._explain(restore=is_needed), announce=False)
+
+    def clean_up(self) -> None:
+        specimen, creation = self.specimen, self._creation
+        if creation and creation.unaccounted:
+            creation.search()
+            if creation.unaccounted:
+                self._leave(creation.values, "may exist: its create failed with no usable ID")
+        if specimen.stored.state is None:
+            return
+        if "delete" not in specimen.entry.requests:
+            self._leave(specimen.state, 'stays, as its mapping says "delete: false"')
+        else:
+            self._remove()
+
+    def look_again(self) -> None:
+        """An object that wouldn't go may have gone with its parent."""
+        with suppress(Problem):
+            specimen = self.specimen
+            if (
+                self.outcome.left_behind
+                and specimen.stored.state
+                and specimen.entry.readable
+                and is_gone(specimen)
+            ):
+                self.outcome.left_behind = None
+
+    def _step(self, step: str, findings: Iterable[Finding], *, announce: bool = True) -> bool:
+        """Whether it ran to its end."""
+        if self._session.stopping.is_set():
+            return False
+        if announce:
+            self._progress(self.sample.name, step)
+        try:
+            for finding in findings:
+                if not self._session.stopping.is_set():
+                    self.outcome.findings.append(finding)
+        except Exception as error:
+            if not self._session.stopping.is_set():
+                request = self.specimen.entry.requests.get(step, (self.specimen.entry,))[0]
+                self.outcome.findings.append(Finding(step, request.place, str(as_problem(error))))
+            return False
+        if not self._session.stopping.is_set():
+            self.outcome.steps_run.add(step)
+        return step in self.outcome.steps_run
+
+    def _create(self) -> Iterator[Finding]:
+        self._creation = Creation(self.specimen, self._config)
+        yield from self._creation.run()
+        for sighting in self.specimen.sightings:
+            yield from thin_reply(self.specimen, sighting)
+
+    def _read(self) -> Iterator[Finding]:
+        """A second read, as the next plan would make."""
+        specimen = self.specimen
+        specimen.sightings.append(again := specimen.sightings[0]._replace(step="read", found=specimen.look()))
+        if self.outcome.verdict("create") == "ok":
+            yield from drifting(specimen, again)
+        yield from unfilled(specimen)
+
+    def _update(self, config: Object) -> Iterator[Finding]:
+        specimen = self.specimen
+        prior = specimen.state
+        if plan(specimen.revision.mapper, config, prior, specimen.stored.private).replaces:
+            yield from self._replace(config)
+            return
+        try:
+            sighting = specimen.write("update", config)
+        except Problem as problem:
+            before = Stored(prior, specimen.stored.private)
+            fix = fix_update(specimen, config, prior, problem)
+            place = specimen.entry.requests["update"][-1].place
+            yield Finding("update", place, str(problem).partition("\n\n")[0], fix)
+            if not fix:
+                return
+            sighting = specimen.write("update", config)._replace(before=before)
+        specimen.sightings.append(sighting)
+        self._config = sighting.config
+        yield from thin_reply(specimen, sighting)
+
+    def _replace(self, config: Object) -> Iterator[Finding]:
+        yield from self._explain()
+        if "delete" in self.specimen.entry.requests and self._remove():
+            self._config, self.specimen.sightings = config, []
+            yield from (finding._replace(step="update") for finding in self._create())
+
+    def _explain(self, *, restore: bool = False) -> Iterator[Finding]:
+        """A finding for each attribute that some read contradicts."""
+        specimen = self.specimen
+        for sighting in specimen.sightings:
+            for found in specimen.discrepancies(sighting):
+                attribute = found.attribute
+                if attribute.lineage in self._reported:
+                    continue
+                self._reported.add(attribute.lineage)
+                if found.wanted is None:
+                    fix = fix_clear(specimen, attribute, specimen.sightings[-1].config)
+                else:
+                    inquiry = Inquiry(specimen, attribute)
+                    fix = inquiry.fix() if inquiry.wrong else None
+                step = "read" if sighting.is_create else sighting.step
+                yield Finding(step, attribute.place, describe(found, specimen.secrets), fix)
+                restore = True
+        if restore:
+            specimen.write("update", self._config)
+
+    def _import(self) -> Iterator[Finding]:
+        specimen, mapper = self.specimen, self.specimen.revision.mapper
+        text = import_id(mapper, specimen.state)
+        begun = start_import(mapper, parse_import_id(mapper, text))
+        assert begun.state is not None
+        state, private = refresh(specimen.call(), begun.state, begun.private)
+        if state is None:
+            raise Problem(
+                f'Importing "{text}" finds nothing.', 'Put all that the read needs into "identity".'
+            )
+        planned = plan(mapper, self._config, state, private).state
+        for found in real_differences(mapper.attributes, state, planned, Memory.load(mapper, private)):
+            attribute = found.attribute
+            # An import can't know what the API withholds or rewrites, nor that it filled in a value itself.
+            excused = holds(
+                attribute,
+                lambda a: (
+                    a.returned != "always" or a.compare in ("echo", "superset") or a.lineage in self._reported
+                ),
+            )
+            if not excused and not attribute.computed and found.after is not None:
+                words = f'After importing "{text}", a plan changes {path_text(found.path)}: no read gives it.'
+                yield Finding("import", attribute.place, words)
+
+    def _remove(self) -> bool:
+        specimen, stored = self.specimen, self.specimen.stored
+        assert stored.state is not None
+        self._leave(stored.state, "wasn't deleted")
+        if not self._step("delete", self._delete()):
+            return False
+        # The checks, and `look_again`, need its identity.
+        specimen.stored = stored
+        self._leave(stored.state, "may still exist after its delete")
+        if specimen.entry.readable:
+            self._step("gone", self._confirm())
+        else:
+            self.outcome.left_behind = None
+        if not self.outcome.left_behind:
+            specimen.stored = Stored(None)
+        return not self.outcome.left_behind
+
+    def _delete(self) -> Iterator[Finding]:
+        self.specimen.carry_out(self.specimen.call(), None, None)
+        yield from ()
+
+    def _confirm(self) -> Iterator[Finding]:
+        sightings = self.specimen.sightings
+        finding = check_gone(self.specimen, sightings[-1].found if sightings else None)
+        if not finding or finding.fix:
+            self.outcome.left_behind = None
+        yield from filter(None, [finding])
+
+    def _leave(self, values: Object, why: str) -> None:
+        mapper = self.specimen.revision.mapper
+        self.outcome.left_behind = f'{mapper.entry.type_name} "{import_id(mapper, values)}" {why}'

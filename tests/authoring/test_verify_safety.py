@@ -1,0 +1,259 @@
+"""verify asks first, keeps off what isn't its own, cleans up, and shows no secret."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support.mock_api import DROP, Reply
+from tests.support.verifying import RENAME, widget
+
+BY_NAME = {"path": "/widgets/{name}", "base": "name: {type: string, required: true}\nsize: integer"}
+FAMILY = """
+version: 1
+provider: {name: shop}
+resources:
+  org:
+    path: /orgs
+    attributes: &named
+      id: {type: string, computed: true}
+      name: {type: string, required: true}
+  repo:
+    path: /repos
+    attributes: *named
+"""
+FAMILY_SAMPLES = "org: {create: {name: acme}}\nrepo: {create: {name: '{org.name}'}, update: {name: two}}"
+
+
+def by_name(api):
+    widgets = api.collection("/widgets", key="name")
+    api.on("PUT /widgets/{id}", lambda request: widgets.add(request.json | {"name": request.params["id"]}))
+    return widgets
+
+
+@pytest.fixture
+def command(api, tmp_path):
+    """Starts verify as a process, on the two resources of FAMILY."""
+    (tmp_path / "mapping.yaml").write_text(FAMILY)
+    (tmp_path / "samples.yaml").write_text(FAMILY_SAMPLES)
+    environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+
+    def start(*options, python=(), **streams):
+        return subprocess.Popen(
+            [sys.executable, *python, "-m", "restprov", "verify", "mapping.yaml", "samples.yaml", *options],
+            cwd=tmp_path,
+            env=environment | {"SHOP_BASE_URL": api.url, "TERM": "xterm"},
+            text=True,
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams,
+        )
+
+    return start
+
+
+def test_without_a_terminal_or_yes_nothing_is_sent(command, api):
+    process = command()
+    _, errors = process.communicate()
+
+    assert process.returncode == 1
+    assert api.url in errors
+    assert "--yes" in errors
+    assert api.requests == []
+
+
+@pytest.mark.parametrize(("answer", "status"), [("\n", 1), ("y\n", 0)])
+def test_on_a_terminal_it_asks_and_uses_colour(command, api, answer, status):
+    api.collection("/orgs"), api.collection("/repos")
+    ours, theirs = pty.openpty()
+    process = command(stdin=theirs, stdout=theirs)
+    os.write(ours, answer.encode())
+    _, errors = process.communicate()
+
+    assert (process.returncode, bool(api.writes)) == (status, not status)
+    assert "Go ahead?" in errors
+    assert (b"\x1b[32mok" in os.read(ours, 65536)) == (not status)
+    os.close(ours), os.close(theirs)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_a_create_still_deletes_everything_in_reverse(command, api, number):
+    orgs, repos = api.collection("/orgs"), api.collection("/repos")
+    arrived, signalled = threading.Event(), threading.Event()
+    api.on("POST /repos", lambda _: arrived.set() or (signalled.wait(30) and None))
+    process = command("--yes")
+    assert arrived.wait(30)
+    process.send_signal(number)
+    assert any("Interrupted" in line for line in process.stderr)
+    signalled.set()
+    output, _ = process.communicate()
+
+    assert process.returncode == 128 + number
+    assert [str(r) for r in api.writes] == ["POST /orgs", "POST /repos", "DELETE /repos/1", "DELETE /orgs/1"]
+    assert orgs.items == repos.items == {}
+    assert "Left behind" not in output
+
+
+def test_a_second_signal_gives_up_and_lists_what_is_left(command, api):
+    api.collection("/orgs"), api.collection("/repos")
+    waiting = {method: threading.Event() for method in ("PUT", "DELETE")}
+    for method, event in waiting.items():
+        busy = Reply(429, None, {"Retry-After": "1" if method == "PUT" else "60"})
+        api.on(f"{method} /repos/1", lambda _, event=event, busy=busy: event.set() or busy)
+    process = command("--yes")
+    for event in waiting.values():
+        assert event.wait(30)
+        process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=30)
+
+    assert 'Left behind:\n  shop_org "1" wasn\'t deleted\n  shop_repo "1" wasn\'t deleted' in output
+
+
+def test_closed_output_does_not_stop_the_deletes_and_the_plugin_is_not_imported(command, api):
+    orgs, repos = api.collection("/orgs"), api.collection("/repos")
+    process = command("--yes")
+    process.stdout.close(), process.stderr.close()
+    process.wait()
+    _, imports = command("--yes", python=("-X", "importtime")).communicate()
+
+    assert api.log.count("POST /repos") == 2
+    assert orgs.items == repos.items == {}
+    assert "restprov.lifecycle" in imports
+    assert "restprov.plugin" not in imports
+    assert "grpc" not in imports
+
+
+@pytest.mark.parametrize("keys", ["", "adopt: true"])
+def test_an_object_with_the_samples_name_is_never_written(verify, api, keys):
+    by_name(api).add({"name": "one", "size": 5})
+    result = verify(widget(keys=keys, **BY_NAME), "widget: {create: {name: one, size: 1}}")
+
+    assert result.status == 1
+    assert 'shop_widget "one" was there before' in result.out
+    assert api.writes == []
+
+
+def test_a_replacement_does_not_take_a_name_that_is_in_use(verify, api):
+    widgets = by_name(api)
+    theirs = widgets.add({"name": "two", "size": 5})
+    result = verify(widget(**BY_NAME))
+
+    assert result.failed == ["update"]
+    assert [str(request) for request in api.writes] == ["PUT /widgets/one", "DELETE /widgets/one"]
+    assert widgets.items == {"two": theirs}
+
+
+def test_an_update_that_replaces_deletes_both_objects(verify, api):
+    widgets = by_name(api)
+
+    assert verify(widget(**BY_NAME)).status == 0
+    assert [request.path[9:] for request in api.writes] == ["one", "one", "two", "two"]
+    assert widgets.items == {}
+
+
+def test_a_name_that_cannot_be_checked_is_not_written(verify, api):
+    api.on("GET /widgets/{name}", Reply(400, {"message": "no such widget"}))
+    result = verify(widget(**BY_NAME))
+
+    assert result.fixes == ["give widget `gone: [404, 410, 400]`"]
+    assert api.writes == []
+
+
+def test_an_old_object_that_a_create_answers_with_is_left_alone(verify, api):
+    widgets = api.collection("/widgets")
+    theirs = widgets.add({"name": "one"})
+    api.on("POST /widgets", theirs)
+    mapping = widget("size: {type: integer, sent: update}", "list: {}")
+    result = verify(mapping, "widget: {create: {name: one, size: 1}}")
+
+    assert 'shop_widget "1" was there before' in result.out
+    assert [str(request) for request in api.writes] == ["POST /widgets"]
+
+
+def test_the_object_of_a_lost_reply_is_found_in_the_list_and_deleted(verify, api):
+    widgets = api.collection("/widgets")
+    twin = widgets.add({"name": "one"})
+    api.on("POST /widgets", lambda request: widgets.create(request) and DROP)
+    result = verify(widget(keys="list: {}"))
+
+    assert result.failed == ["create"]
+    assert widgets.items == {"1": twin}
+    assert "Left behind" not in result.out
+
+
+def test_the_object_of_a_lost_reply_is_listed_where_nothing_can_find_it(verify, api):
+    api.on("POST /widgets", DROP)
+
+    assert 'Left behind:\n  shop_widget "<id>" may exist' in verify(widget()).out
+
+
+def test_the_object_of_a_failed_job_is_deleted(verify, api):
+    widgets = api.collection("/widgets")
+    result = verify(widget(keys="create: [POST /widgets, 'POST /widgets/{id}/start']"))
+
+    assert result.failed == ["create"]
+    assert widgets.items == {}
+
+
+def test_a_failed_sample_skips_those_that_refer_to_it(verify, api):
+    api.on("POST /orgs", Reply(403, {"message": "not allowed"}))
+    result = verify(FAMILY, FAMILY_SAMPLES)
+
+    assert result.status == 1
+    assert "not allowed" in result.out
+    assert "Not tried: repo." in result.out
+    assert "Left behind" not in result.out
+
+
+def test_a_refused_delete_is_listed_and_the_others_go_on(verify, api):
+    orgs, _ = api.collection("/orgs"), api.collection("/repos")
+    api.on("DELETE /repos/1", 409)
+    result = verify(FAMILY, FAMILY_SAMPLES)
+
+    assert result.failed == ["delete"]
+    assert 'Left behind:\n  shop_repo "1" wasn\'t deleted\n\n' in result.out
+    assert orgs.items == {}
+
+
+def test_a_delete_that_does_nothing_is_listed(verify, api):
+    api.collection("/widgets")
+    result = verify(widget(keys="delete: DELETE /wrong/{id}"))
+
+    assert (result.failed, result.fixes) == (["gone"], [])
+    assert 'shop_widget "1" may still exist' in result.out
+
+
+def test_an_object_that_cannot_be_deleted_is_announced_and_listed(verify, api):
+    api.collection("/widgets")
+    result = verify(widget(keys="delete: false"))
+
+    assert result.status == 0
+    assert "these will stay: widget" in result.err
+    assert 'shop_widget "1" stays' in result.out
+
+
+def test_no_secret_is_shown(verify, api, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "provider-token")
+    widgets = api.collection("/widgets", store=lambda item: item | {"key": "api-made-key", "pin": "rehashed"})
+    api.on("DELETE /widgets/1", lambda r: Reply(400, f"{r.headers['Authorization']} {widgets.items}\x1b[2J"))
+    attributes = """
+        pin: {type: string, sensitive: true}
+        password: {type: string, write_only: true}
+        key: {type: string, computed: true, sensitive: true}"""
+    mapping = widget(attributes).replace("{name: shop}", "{name: shop, auth: {type: bearer}}")
+    result = verify(mapping, "widget: {create: {name: n, pin: sample-pin, password: sample-password}}")
+
+    assert result.failed == ["read", "delete"]
+    assert "(sensitive)" in result.out
+    for secret in ("provider-token", "api-made-key", "rehashed", "sample-pin", "sample-password", "\x1b"):
+        assert secret not in result.out + result.err
+
+
+def test_a_missing_base_url_names_its_variable(verify, monkeypatch):
+    monkeypatch.delenv("SHOP_BASE_URL")
+    result = verify(widget(), RENAME)
+
+    assert result.status == 1
+    assert "SHOP_BASE_URL" in result.err

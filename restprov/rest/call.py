@@ -29,7 +29,7 @@ class Call:
         self.entry = mapper.entry
         self.report = report
         self.stopping = session.stopping
-        report.secrets.add_source(session.secrets.values)
+        report.secrets.include(session.secrets)
         report.secrets.add_fields(mapper.entry.secret_fields)
         self.deadline: float | None = None
         self._limit = ""
@@ -52,14 +52,20 @@ class Call:
         """For cleaning up, which is still wanted after Ctrl-C."""
         self.stopping = threading.Event()
 
+    @property
+    def is_over(self) -> bool:
+        """Then a failure is this operation's own, and says nothing about the API."""
+        return self.stopping.is_set() or (self.deadline is not None and time.monotonic() >= self.deadline)
+
     def check(self) -> None:
         if self.stopping.is_set():
             raise Problem("Interrupted", "The run was stopped before this operation had finished.")
-        if self.deadline and time.monotonic() >= self.deadline:
+        if self.is_over:
             raise Problem("Timed out", self._limit)
 
     def sleep(self, seconds: float) -> None:
-        self.stopping.wait(min(seconds, self.deadline - time.monotonic()) if self.deadline else seconds)
+        left = self.deadline - time.monotonic() if self.deadline else threading.TIMEOUT_MAX
+        self.stopping.wait(min(seconds, left))
         self.check()
 
     @contextmanager

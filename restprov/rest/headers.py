@@ -9,11 +9,13 @@ _QUOTED = r'"(?:[^"\\]|\\.)*"'
 
 
 def links(headers: dict[str, str]) -> dict[str, str]:
-    """RFC 8288. httpx's own parser takes a URL's semicolon for its end, and one relation for a link."""
+    """RFC 8288. The libraries' parsers end a URL at a semicolon, and know one relation for a link."""
     found: dict[str, str] = {}
     for url, parameters in re.findall(rf'<([^<>]*)>((?:{_QUOTED}|[^,"<])*)', headers.get("link", "")):
         named = re.findall(rf";\s*([\w*-]+)\s*=\s*({_QUOTED}|[^;\s]*)", parameters)
-        relations = next((value for name, value in named if name.lower() == "rel"), "")
+        first = {name.lower(): value for name, value in reversed(named)}
+        # With an anchor, it is a link from somewhere else.
+        relations = "" if first.get("anchor", "").strip('"') else first.get("rel", "")
         for relation in relations.strip("\"'").lower().split():
             found.setdefault(relation, url)
     return found

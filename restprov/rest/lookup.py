@@ -1,21 +1,23 @@
 """Finds one object: by its reads, in its list, or in pages that other reads share."""
 
 import re
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE, Expression, Scope
+from restprov.mapping.language.expression import AMBIENT_SCOPE, Condition, Expression, Scope
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Request
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.pages import Pager
-from restprov.rest.reply import Gone, Reply, request_line
+from restprov.rest.reply import Gone, Reply
 from restprov.rest.runner import send
 from restprov.rest.scans import Collection
-from restprov.rest.waits import Waiting
+from restprov.rest.urls import request_line
+from restprov.rest.waits import Poll, Waiting
 from restprov.values.diagnostics import Problem
 from restprov.values.documents import deep_merge, dig
 from restprov.values.jsontext import as_text
@@ -50,10 +52,12 @@ def find(call: Call, values: Object, *, fresh: bool = False, refreshing: bool = 
         return _read(call, values, scope)
     matches, last = Collection.of(call, scope).search(call, values, fresh=fresh, confirm=refreshing)
     if len(matches) > 1:
-        detail = f'{len(matches)} items of the list have this {" and ".join(call.entry.identity)}. Add to "identity", or remove the others.'
-        raise Problem("The identity matches several objects", detail)
+        detail = f"{len(matches)} items of the list have this {' and '.join(call.entry.identity)}."
+        remedy = 'Add to "identity", or remove the others.'
+        raise Problem("The identity matches several objects", f"{detail} {remedy}")
     if not matches:
         raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
+    call.mapper.hide_reply(call.report.secrets, matches[0][0])
     return listed(scope, *matches[0])
 
 
@@ -63,13 +67,36 @@ def find_among_many(call: Call, values: Object) -> Found | None:
     request = entry.requests["list"][0] if "list" in entry.requests else None
     if not request or not request.complete or entry.found_in_list:
         return None
-    if any(values[name] is None for name in request.path.attributes) or set(entry.identity) <= {
-        *request.path.attributes
-    }:
+    parents = request.path.attributes
+    if any(values[name] is None for name in parents) or set(entry.identity) <= set(parents):
         return None
-    scope = call.scope(values)
-    match = Collection.of(call, scope).glance(call, values)
-    return listed(scope, *match) if match else None
+    scope, started = call.scope(values), time.monotonic()
+    try:
+        match = Collection.of(call, scope).glance(call, values)
+    finally:
+        # A slow list mustn't use up the time that the object's own read has.
+        if call.deadline:
+            call.deadline += time.monotonic() - started
+    if match is None:
+        return None
+    call.mapper.hide_reply(call.report.secrets, match[0])
+    found = listed(scope, *match)
+    return found if _read_would_accept(call, found) else None
+
+
+def _read_would_accept(call: Call, found: Found) -> bool:
+    """A list may still show an object that its own read would call gone, failed or not ready."""
+    read = call.entry.requests["read"][0]
+    tests = (*call.entry.gone.expressions, *read.failed.expressions, *read.retry.expressions)
+    if not tests or read.wait:
+        return not read.wait
+    body, envelope = found.object, read.select.field if read.select else ()
+    if envelope is None and any(("response", "body") in test.references for test in tests):
+        return False
+    for name in reversed(envelope or ()):
+        body = {name: body}
+    scope = found.scope | {"response": found.scope["response"] | {"body": body}}
+    return not Condition(expressions=tests).holds(scope)
 
 
 def listed(scope: Scope, item: Any, page: Reply) -> Found:
@@ -89,9 +116,7 @@ def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scop
     return found
 
 
-def poller(
-    call: Call, request: Request, scope: Scope, referrer: str | None
-) -> Callable[[], tuple[Reply, Scope]]:
+def poller(call: Call, request: Request, scope: Scope, referrer: str | None) -> Callable[[], Poll]:
     return lambda: send(call, request, scope, Overrides(referrer=referrer), gone=call.entry.gone)
 
 
@@ -144,6 +169,8 @@ def _ask(
     if request.paginate:
         pager = Pager(request, scope)
         items = list(pager.items(call))
+        if pager.missing and is_first and call.entry.identity:
+            raise pager.missing
         assert pager.last is not None
         reply, reply.object = pager.last, items
         seen = {**scope, "response": reply.response}
@@ -153,7 +180,7 @@ def _ask(
     )
     captures = capture(call, request.capture, seen)
     if (wait := request.wait) and wait.request:
-        waiting = Waiting(call, wait, seen)
+        waiting = Waiting(call, wait, seen, in_a_read=True)
         waiting.run(
             poller(call, wait.request, seen, reply.url),
             (reply, seen) if wait.repeats else None,
@@ -176,7 +203,7 @@ def _holds_object(call: Call, request: Request, values: Object, reply: Reply) ->
     if not isinstance(data, dict):
         if data is None and not request.select:
             return reply.is_blank and (not needed or not is_last or all(a.lasting for a in needed))
-        cut_off = data is reply.body and isinstance(data, str) and data.lstrip().startswith(("{", "["))
+        cut_off = data is reply.body and reply.is_cut_off
         return data is not None and not cut_off and all(a.read or a.lasting for a in needed)
     expected = [
         a
@@ -205,8 +232,9 @@ def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None
         )
         if not same and (told is not None or not kept):
             detail = (
-                f"{request_line(reply.method, reply.redirected_from or '')} led to {request_line('', reply.url).strip()}, "
-                f'which has another "{attribute.name}". If the object was renamed outside Terraform, rename it back, '
+                f"{request_line(reply.method, reply.redirected_from or '')} led to "
+                f'{request_line("", reply.url)}, which has another "{attribute.name}". '
+                "If the object was renamed outside Terraform, rename it back, "
                 "or remove it from the state and import it under its new name."
             )
             raise Elsewhere("The read was redirected to another object", detail)

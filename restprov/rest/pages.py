@@ -5,11 +5,12 @@ from typing import Any
 
 from restprov.mapping.language.expression import Scope, truthy
 from restprov.mapping.model import Pagination, Request
-from restprov.rest.build import Overrides, resolve
+from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.headers import links
 from restprov.rest.reply import Gone, Reply
 from restprov.rest.runner import send
+from restprov.rest.urls import resolve
 from restprov.values.diagnostics import Problem
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text
@@ -27,6 +28,8 @@ class Pager:
         self.pages = 0
         self.done = False
         self.last: Reply | None = None
+        # Set if `gone` held for the first page.
+        self.missing: Gone | None = None
         self._scope = scope
         counts = request.paginate is not None and request.paginate.type in ("page", "offset")
         self._position: Any = request.paginate.start if request.paginate and counts else None
@@ -37,11 +40,13 @@ class Pager:
     def fetch(self, call: Call) -> list[Any]:
         gone = call.entry.gone if not self.pages else None
         try:
-            reply, seen = send(call, self.request, self._scope, self._overrides(), gone=gone)
+            reply, seen = send(
+                call, self.request, self._scope, self._overrides()._replace(lists=True), gone=gone
+            )
         except Gone as missing:
             if missing.reply and missing.reply.redirected_from:
                 raise Problem("A list was redirected to nothing", missing.detail) from None
-            self.done, self.last = True, missing.reply
+            self.done, self.last, self.missing = True, missing.reply, missing
             return []
         items = _items(reply, self.request)
         self.pages, self.last = self.pages + 1, reply
@@ -83,7 +88,7 @@ class Pager:
         elif not truthy(following) or self._empty_pages >= _MAX_EMPTY_PAGES:
             return False
         elif paging.type != "cursor":
-            following = resolve(reply.url, as_text(following)) or "?"
+            following = resolve(reply.url, as_text(following))
         self._visited.add(as_text(self._position or reply.url))
         if as_text(following) in self._visited:
             if not items:
@@ -95,12 +100,17 @@ class Pager:
         return True
 
     def _endless(self, reply: Reply, cause: str) -> Problem:
-        detail = f'{reply} for page {self.pages}, and {cause}. Check "paginate" ({self.request.place.at("paginate")}).'
+        place = self.request.place.at("paginate")
+        detail = f'{reply} for page {self.pages}, and {cause}. Check "paginate" ({place}).'
         return Problem("The list doesn't end", detail)
 
 
 def _items(reply: Reply, request: Request) -> list[Any]:
-    if isinstance(reply.object, list):
+    # `items || []` makes an empty list of a broken reply too.
+    is_broken = reply.status < 300 and (reply.is_cut_off or (reply.is_blank and reply.status != 204))
+    if is_broken and not reply.object:
+        reply.object = None
+    elif isinstance(reply.object, list):
         return reply.object
     # A null is an empty list only where the API wrote it. A reply without the field may be anything.
     field = request.select.field if request.select else ()

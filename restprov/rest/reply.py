@@ -1,32 +1,36 @@
 """What an API answered, and how that reads as an error."""
 
+import json
 import re
 from typing import Any
-from urllib.parse import urlsplit
-
-import httpx
 
 from restprov.mapping.language.expression import AMBIENT_SCOPE, Condition, Scope
 from restprov.mapping.model import Request
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.urls import Pairs, request_line
 from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import dump_json, parse_json, shape_of
 from restprov.values.secrets import Secrets
 
 _MESSAGE_KEYS = ("message", "error", "error_description", "errorMessage", "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.I)
 _HTML = re.compile(
     r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b", re.I | re.S
 )
 
 
 class Reply:
-    def __init__(self, raw: httpx.Response, content: bytes) -> None:
-        self.raw = raw
-        self.method = raw.request.method
-        self.url = str(raw.request.url)
-        self.status = raw.status_code
-        self.headers = headers = dict(raw.headers.items())
-        text = content.decode(raw.encoding or "utf-8", errors="replace")
+    def __init__(self, request: Outgoing, status: int, header_lines: Pairs, content: bytes) -> None:
+        """The headers' names are in lower case."""
+        self.request = request
+        self.method = request.method
+        self.url = request.url
+        self.status = status
+        self.header_lines = header_lines
+        self.headers = headers = _combined(header_lines)
+        text = _decode(content, headers.get("content-type", ""))
         self.is_blank = not text or text.isspace()
         self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
         self.object = self.body
@@ -45,9 +49,18 @@ class Reply:
         """A web page, such as a gateway's login form."""
         return isinstance(self.body, str) and bool(_HTML.match(self.body))
 
+    @property
+    def is_cut_off(self) -> bool:
+        """It starts like JSON, and isn't."""
+        return isinstance(self.body, str) and self.body.lstrip().startswith(("{", "["))
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in _REDIRECTS and "location" in self.headers
+
     def select(self, request: Request, scope: Scope) -> Scope:
         """Picks out the object, and returns the scope that sees this reply."""
-        if request.select and self.body is not None:
+        if request.select:
             AMBIENT_SCOPE.set({**scope, "response": self.response})
             try:
                 self.object = request.select.apply(self.body)
@@ -61,12 +74,13 @@ class Reply:
         if self.status in gone.statuses:
             return True
         # An expression such as `response.body.id == null` holds for these too, and they prove nothing.
-        cut_off = isinstance(self.body, str) and self.body.lstrip().startswith(("{", "["))
         refused = self.status in (401, 403, 429) or self.status >= 500 or 300 <= self.status < 400
-        return not (refused or cut_off or (self.is_page and self.status < 300)) and gone.holds(scope)
+        return not (refused or self.is_cut_off or (self.is_page and self.status < 300)) and gone.holds(scope)
 
     def __str__(self) -> str:
-        phrase = httpx.codes.get_reason_phrase(self.status)
+        from http import HTTPStatus
+
+        phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
         return f"{request_line(self.method, self.url)} answered {self.status} {phrase}".rstrip()
 
     def quote(self, secrets: Secrets) -> str:
@@ -83,9 +97,12 @@ class Reply:
     def lacks(self, wanted: str, request: Request) -> Problem:
         """The error for a reply that doesn't hold what the request was for."""
         if self.select_fault:
-            return self.select_fault.add(
-                f"{self}{' with text that is not JSON' * isinstance(self.body, str)}."
+            remark = (
+                " with no body"
+                if self.is_blank
+                else " with text that is not JSON" * isinstance(self.body, str)
             )
+            return self.select_fault.add(f"{self}{remark}.")
         body = "no body" if self.is_blank else "text that isn't JSON" if isinstance(self.body, str) else None
         source = (
             f'"select" {request.select}'
@@ -98,6 +115,17 @@ class Reply:
             'If this is how the API says that nothing is there, declare that in "gone".'
         )
         return Problem("The API's reply doesn't fit the mapping", detail)
+
+
+class NoReply(Exception):
+    """What one try ended with, in place of a reply."""
+
+    def __init__(self, cause: str, *, sent: bool, passing: bool = True) -> None:
+        super().__init__(cause)
+        # The API may have acted on the request.
+        self.sent = sent
+        # Another try could end differently.
+        self.passing = passing
 
 
 class Failure(Problem):
@@ -114,8 +142,19 @@ class Gone(Failure):
     """The object doesn't exist."""
 
 
-def request_line(method: str, url: str) -> str:
-    return f"{method} {urlsplit(url).path or '/'}"
+def _combined(lines: Pairs) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for name, value in lines:
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
+def _decode(content: bytes, content_type: str) -> str:
+    charset = _CHARSET.search(content_type)
+    try:
+        return content.decode(charset[1] if charset else json.detect_encoding(content), "replace")
+    except (LookupError, UnicodeError):  # It names no charset that exists.
+        return content.decode(errors="replace")
 
 
 def _parse(text: str, headers: dict[str, str]) -> Any:
@@ -123,9 +162,9 @@ def _parse(text: str, headers: dict[str, str]) -> Any:
         data = parse_json(text)
     except ValueError:
         return text
-    # As plain text, 1.10 or 12e345 is a version or an ID, and no number.
-    exact = isinstance(data, dict | list | str | int | None)
-    return data if exact or "json" in headers.get("content-type", "") else text
+    # As plain text, 1.10 or 123456 is a version or an ID, and the next may not look like a number.
+    exact = isinstance(data, dict | list | str | None)
+    return data if exact or "json" in headers.get("content-type", "") else text.strip()
 
 
 def _message(body: Any) -> str:

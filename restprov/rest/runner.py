@@ -1,29 +1,19 @@
-"""The one request runner: auth, rate limit, retries, redirects, and the verdict on a reply."""
-
-import random
-import time
-from typing import Any
-
-import httpx
+"""The one request runner: retries, and the verdict on a reply."""
 
 from restprov.mapping.language.expression import Condition, Scope
-from restprov.mapping.model import Request
-from restprov.rest.auth import signer_for
-from restprov.rest.build import Overrides, build, foreign_origin, resolve
+from restprov.mapping.model import Entry, Request
+from restprov.rest.build import Overrides
 from restprov.rest.call import Call
-from restprov.rest.connections import NoReply
+from restprov.rest.delivery import Delivery
 from restprov.rest.headers import retry_after
-from restprov.rest.reply import Failure, Gone, Reply, request_line
-from restprov.rest.report import Exchange
-from restprov.rest.session import origin_of
-from restprov.values.diagnostics import Problem
+from restprov.rest.reply import Failure, Gone, NoReply, Reply
+from restprov.rest.urls import authority_of, request_line, resolve
+from restprov.values.diagnostics import Problem, as_problem
 from restprov.values.jsontext import as_text
 
-MAX_REDIRECTS = 10
 MAX_RETRY_AFTER = 600
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 0.5, 30.0
 _GATEWAY_ERRORS = (502, 503, 504)
-_REDIRECTS = (301, 302, 303, 307, 308)
 _AS_WRITTEN = Overrides()
 
 
@@ -44,16 +34,18 @@ def send(
     try:
         reply, seen = sending.until_settled()
         sending.judge(reply, seen, gone)
-    except Problem as problem:
-        if not sending.uncertain or request.safe:
+    except Exception as error:
+        if request.safe or not (sending.earlier_may_have_acted or sending.may_have_acted):
             raise
-        # Whatever ended it, an earlier try may have been carried out.
+        problem = as_problem(error)
         failure = problem if isinstance(problem, Failure) else Failure(problem.summary, problem.detail, None)
         failure.uncertain = True
         raise failure from None
     finally:
         if not request.safe and not overrides.signs_in:
             call.session.note_write()
+    if request.warn:
+        _pass_on_warnings(call, request, reply, seen)
     return reply, seen
 
 
@@ -64,51 +56,45 @@ class _Sending:
         self.call = call
         self.request = request
         self.scope = scope
-        self.signs_in = overrides.signs_in
-        self.built, self.body = build(call.session, call.entry, request, scope, overrides)
-        auth = request.auth or (None if self.signs_in else call.session.settings.provider.auth)
-        self.signer = signer_for(call.session, auth)
-        repeatable = request.safe or self.signs_in or bool(request.idempotency_key)
+        self.overrides = overrides
+        self.delivery = Delivery(call, request, scope, overrides)
+        repeatable = request.safe or overrides.signs_in or bool(request.idempotency_key)
         idempotent = request.method in ("PUT", "DELETE") or request.encoding == "merge_patch"
         self.repeats_if_lost = repeatable or (idempotent and not makes_object)
-        self.repeats_if_refused = repeatable or (idempotent and (request.method == "PUT" or not makes_object))
-        self.uncertain = False
+        self.repeats_if_refused = self.repeats_if_lost or (
+            request.method == "PUT" and _is_named_by_configuration(call.entry)
+        )
+        # Whether the API may have carried out the latest try, and one before it.
+        self.may_have_acted = self.earlier_may_have_acted = False
 
     def until_settled(self) -> tuple[Reply, Scope]:
-        session, tries = self.call.session, 0
+        call, tries = self.call, 0
         while True:
             tries += 1
-            is_last = tries > session.settings.max_retries
-            delay = min(_FIRST_BACK_OFF * 2 ** min(tries - 1, 10), _LONGEST_BACK_OFF) * random.uniform(0.5, 1)
+            is_last, asked_for = tries > call.session.settings.max_retries, None
+            count = f"It was tried {tries} times." if tries > 1 else ""
+            self.earlier_may_have_acted |= self.may_have_acted
             try:
-                reply = self._follow_redirects()
+                reply = self.delivery.attempt()
             except NoReply as lost:
-                self.uncertain |= lost.sent
+                self.may_have_acted = lost.sent
                 if is_last or not lost.passing or (lost.sent and not self.repeats_if_lost):
-                    line = request_line(self.built.method, str(self.built.url))
-                    detail = f"{line} got no reply from {self.built.url.netloc.decode()}: {lost}."
-                    raise Failure(
-                        "The API didn't answer", detail + f" It was tried {tries} times." * (tries > 1), None
-                    ) from None
+                    raise self._silence(lost, count) from None
             else:
+                # A form's usual answer to a success is a 302 or 303.
+                self.may_have_acted = reply.status < 300 or reply.status >= 500 or reply.status in (302, 303)
                 seen = reply.select(self.request, self.scope)
-                self.call.mapper.hide_reply(self.call.report.secrets, reply.object)
-                asked_for = retry_after(reply.headers)
+                call.mapper.hide_reply(call.report.secrets, reply.object)
                 if not self._worth_repeating(reply, seen):
                     return reply, seen
-                self.uncertain |= reply.status >= 500 or reply.status < 300
-                if is_last or (asked_for or 0) > MAX_RETRY_AFTER:
-                    why = (
-                        f"It was tried {tries} times."
-                        if is_last
-                        else f"The API asks to wait {asked_for:.0f}s."
-                    )
-                    raise self._failure(reply, why)
-                if asked_for is not None:
-                    delay = asked_for + random.uniform(0, _FIRST_BACK_OFF) * min(tries / 4, 1)
-                    if reply.status == 429:
-                        session.hold_back(asked_for)
-            self.call.sleep(delay)
+                asked_for = retry_after(reply.headers)
+                if is_last:
+                    raise self._refusal(reply, count)
+                if asked_for and asked_for > MAX_RETRY_AFTER:
+                    raise self._refusal(reply, f"The API asks to wait {asked_for:.0f}s.")
+                if asked_for and reply.status == 429:
+                    call.session.pace.hold_back(asked_for)
+            call.sleep(_back_off(tries, asked_for))
 
     def _worth_repeating(self, reply: Reply, seen: Scope) -> bool:
         if self.request.retry.holds(seen):
@@ -117,98 +103,62 @@ class _Sending:
         return passing and not self.request.ok.holds(seen)
 
     def judge(self, reply: Reply, seen: Scope, gone: Condition | None) -> None:
-        request = self.request
-        if gone and reply.says_gone(gone, seen):
+        request, is_success = self.request, 200 <= reply.status < 300
+        # An expression meant for one object, such as `response.body.id == null`, holds for any array.
+        has_items = self.overrides.lists and is_success and isinstance(reply.object, list) and reply.object
+        if gone and not has_items and reply.says_gone(gone, seen):
             raise Gone("The object doesn't exist", f"{reply}.", reply)
-        is_success = 200 <= reply.status < 300
-        if not (is_success and not reply.is_page) and not request.ok.holds(seen):
-            self.uncertain |= is_success or reply.status >= 500 or reply.status in (302, 303)
-            if is_success:
-                raise self._failure(reply, 'That may be a login page. If it means success, say "ok: 200".')
-            moved = f"It points to {request_line('', reply.headers.get('location', '')).strip()}; "
-            raise self._failure(
-                reply, f"{moved}writes never follow a redirect." * (reply.status in _REDIRECTS)
-            )
-        was_uncertain, self.uncertain = self.uncertain, True  # From here on, a fault is the mapping's.
+        if (reply.is_page or not is_success) and not request.ok.holds(seen):
+            raise self._refusal(reply, self._advice(reply))
+        self.may_have_acted = True  # From here on, a fault is the mapping's.
         if request.failed.holds(seen):
-            self.uncertain = was_uncertain
-            raise self._failure(reply, f'The request\'s "failed" holds: {request.failed}.')
-        warnings = request.warn.evaluate(seen) if request.warn else None
-        for warning in warnings if isinstance(warnings, list) else [warnings]:
-            if warning:
-                self.call.report.warn("The API warns", f"{reply}: {as_text(warning)}")
+            self.may_have_acted = False
+            raise self._refusal(reply, f'The request\'s "failed" holds: {request.failed}.')
 
-    def _failure(self, reply: Reply, remark: str) -> Failure:
+    def _advice(self, reply: Reply) -> str:
+        if reply.status < 300:
+            return f'That may be a login page. If it means success, say "ok: {reply.status}".'
+        if not reply.is_redirect:
+            return ""
+        target = request_line("", resolve(reply.url, reply.headers["location"]))
+        if self.overrides.signs_in:
+            return f'It points to {target}. If that means success, say "ok: {reply.status}".'
+        return f"It points to {target}; writes never follow a redirect."
+
+    def _refusal(self, reply: Reply, remark: str) -> Failure:
+        signs_in = self.overrides.signs_in
         # The reply to a login may hold a token that we know nothing of.
-        quote = "" if self.signs_in and reply.status < 300 else reply.quote(self.call.report.secrets)
-        detail = f"{reply}{': ' + quote if quote else '.'}" + (f"\n{remark}" if remark else "")
-        return Failure("Signing in failed" if self.signs_in else "The API refused the request", detail, reply)
+        quote = "" if signs_in and reply.status < 400 else reply.quote(self.call.report.secrets)
+        detail = f"{reply}{': ' + quote if quote else '.'}\n{remark}".rstrip()
+        return Failure("Signing in failed" if signs_in else "The API refused the request", detail, reply)
 
-    def _follow_redirects(self) -> Reply:
-        built = self.built
-        for _ in range(MAX_REDIRECTS + 1):
-            reply = self._signed(built)
-            reply.redirected_from = None if built is self.built else str(self.built.url)
-            follows = self.request.safe and not self.signs_in and reply.status not in self.request.ok.statuses
-            is_gone = reply.status in self.call.entry.gone.statuses
-            if not follows or is_gone or reply.status not in _REDIRECTS or "location" not in reply.headers:
-                return reply
-            target = resolve(reply.url, reply.headers["location"])
-            if origin_of(target) not in self.call.session.origins:
-                raise foreign_origin(target, f"{reply}, and that redirect")
-            built = _copy(built, target, as_get=reply.status == 303)
-        raise Failure("Too many redirects", f"{reply}, after {MAX_REDIRECTS} redirects.", None)
-
-    def _signed(self, built: httpx.Request) -> Reply:
-        if self.signer is None:
-            return self._exchange(built)
-        flow = self.signer.flow(self.call, built)
-        outgoing = next(flow)
-        while True:
-            reply = self._exchange(outgoing)
-            try:
-                outgoing = flow.send(reply.raw)
-            except StopIteration:
-                return reply
-
-    def _exchange(self, built: httpx.Request) -> Reply:
-        call, session, reply = self.call, self.call.session, None
-        if wait := session.take_turn():
-            call.sleep(wait)
-        call.check()
-        started = time.monotonic()
-        seconds = (
-            min(session.settings.timeout, max(call.deadline - started, 0.01))
-            if call.deadline
-            else session.settings.timeout
-        )
-        try:
-            reply = Reply(
-                *session.connections.exchange(built, seconds, call.stopping, safe=self.request.safe)
-            )
-            call.report.secrets.learn(reply.response)
-            return reply
-        finally:
-            if call.report.on_exchange:
-                took = time.monotonic() - started
-                call.report.on_exchange(
-                    Exchange(
-                        built.method,
-                        str(built.url),
-                        dict(built.headers.items()),
-                        self.body,
-                        reply,
-                        took,
-                        self.signs_in,
-                    )
-                )
+    def _silence(self, lost: NoReply, remark: str) -> Failure:
+        built = self.delivery.built
+        detail = f"{request_line(built.method, built.url)} got no reply from {authority_of(built.origin)}"
+        return Failure("The API didn't answer", f"{detail}: {lost}. {remark}".rstrip(), None)
 
 
-def _copy(built: httpx.Request, url: str, *, as_get: bool) -> httpx.Request:
-    dropped = (b"host", b"content-length", b"cookie", *([b"content-type"] if as_get else []))
-    headers = [header for header in built.headers.raw if header[0].lower() not in dropped]
-    content: Any = None if as_get else built.content or None
+def _is_named_by_configuration(entry: Entry) -> bool:
+    """Then a second PUT meets the object that the first one made, and can't make another."""
+    return "create" in entry.requests and not any(
+        attribute.computed and attribute.default is None for attribute in map(entry.attribute, entry.identity)
+    )
+
+
+def _back_off(tries: int, asked_for: float | None) -> float:
+    from random import uniform
+
+    if asked_for is not None:
+        return asked_for + uniform(0, _FIRST_BACK_OFF) * min(tries / 4, 1)
+    return min(_FIRST_BACK_OFF * 2.0 ** min(tries - 1, 10), _LONGEST_BACK_OFF) * uniform(0.5, 1)
+
+
+def _pass_on_warnings(call: Call, request: Request, reply: Reply, seen: Scope) -> None:
+    assert request.warn is not None
     try:
-        return httpx.Request("GET" if as_get else built.method, url, headers=headers, content=content)
-    except httpx.InvalidURL:
-        raise foreign_origin("", "A redirect") from None
+        warnings = request.warn.evaluate(seen)
+    except Problem as problem:  # The request has succeeded, and an error now would disown what it made.
+        call.report.warn(problem.summary, problem.detail)
+        return
+    for warning in filter(None, warnings if isinstance(warnings, list) else [warnings]):
+        call.report.warn("The API warns", f"{reply}: {as_text(warning)}")

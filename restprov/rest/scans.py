@@ -28,8 +28,8 @@ class _Scan:
         self.reads = 0
         self.over = False
         self.failure: Problem | None = None
-        # It was begun to check on an earlier one.
-        self.confirms = False
+        # A second look, for what this one lacks.
+        self.recheck: _Scan | None = None
 
 
 class Collection:
@@ -48,7 +48,9 @@ class Collection:
     @classmethod
     def of(cls, call: Call, scope: Scope) -> "Collection":
         request = call.entry.requests["list"][0]
-        used = sorted((root, name) for root, name in request.references if root in ("self", "prior"))
+        used = sorted(
+            (root, name) for root, name in request.references if root in ("self", "prior", "fields")
+        )
         parent = [(scope.get(root) or {}).get(name) if name else scope.get(root) for root, name in used]
         key = (
             "collection",
@@ -80,15 +82,15 @@ class Collection:
     ) -> tuple[list[Match], Reply | None]:
         """Every matching item of the whole list, and its last page.
 
-        Items can slip between pages while others are deleted, so `confirm` looks again before giving none.
+        Items can slip between pages while others are deleted, so `confirm` looks again if none matches.
         """
         key = self._key(values)
         with self._changed:
-            scan = self._finished(call, call.session.tick() if fresh else call.session.last_write)
-            if confirm and key not in scan.index and scan.pager.pages > 1 and not scan.confirms:
-                scan = self._since((scan.started or 0) + 1)
-                scan.confirms = True
-                scan = self._finished(call, scan.started or 0)
+            scan = self._since(call.session.tick() if fresh else call.session.last_write)
+            self._finish(call, scan)
+            if confirm and key not in scan.index and scan.pager.pages > 1:
+                scan.recheck = scan = scan.recheck or _Scan(Pager(self._request, self._scope))
+                self._finish(call, scan)
             return scan.index.get(key, []), scan.pager.last
 
     def _since(self, tick: int) -> _Scan:
@@ -96,13 +98,11 @@ class Collection:
             self._scan = _Scan(Pager(self._request, self._scope))
         return self._scan
 
-    def _finished(self, call: Call, tick: int) -> _Scan:
-        scan = self._since(tick)
+    def _finish(self, call: Call, scan: _Scan) -> None:
         while not scan.over:
             self._advance(call, scan)
         if scan.failure:
             raise Problem(scan.failure.summary, scan.failure.detail)
-        return scan
 
     def _advance(self, call: Call, scan: _Scan) -> None:
         """Fetches the scan's next page, or waits for whoever is fetching. Called with the lock held."""
@@ -116,6 +116,9 @@ class Collection:
         try:
             found = self._fetch(call, scan.pager)
         except Exception as error:
+            # This read's own time is up. Where no single read can stand in, the next one takes over.
+            if call.is_over and not self._exact:
+                raise
             found, scan.failure = [], as_problem(error)
         finally:
             self._changed.acquire()
@@ -133,8 +136,8 @@ class Collection:
         named = [({a.name: reader.read_one(a.name, item) for a in self._keys}, item) for item in items]
         if named and all(None in names.values() for names, _ in named):
             wanted = ", ".join(f"{a.name} ({a.place})" for a in self._keys)
-            detail = f'{pager.last}, but no item has {wanted}. They have the shape {shape_of(items[0])}. Check "field".'
-            raise Problem("The API's reply doesn't fit the mapping", detail)
+            detail = f"{pager.last}, but no item has {wanted}. They have the shape {shape_of(items[0])}."
+            raise Problem("The API's reply doesn't fit the mapping", f'{detail} Check "field".')
         return [(self._key(names), (item, pager.last)) for names, item in named]
 
     def _key(self, values: Object) -> tuple[str, ...]:

@@ -34,8 +34,12 @@ class Settings(NamedTuple):
 
 def read_settings(provider: Provider, config: Object) -> Settings:
     arguments = {a.name: plain(_value(a, config.get(a.name))) for a in provider.attributes}
+    if config.get("token") and config.get("token_file"):
+        raise Problem(
+            "The provider has two tokens", 'Set "token" or "token_file", not both.', ("token_file",)
+        )
     # A credential that the block names isn't overruled by its counterpart from the environment.
-    if config.get("token") and not config.get("token_file") and "token_file" in arguments:
+    if config.get("token") and "token_file" in arguments:
         arguments["token_file"] = None
     if not arguments["base_url"] and provider.base_url:
         holes = [hole.expression.evaluate({"provider": arguments}) for hole in provider.base_url.holes]
@@ -71,16 +75,16 @@ def _value(attribute: Attribute, configured: Value) -> Value:
         return configured
     for variable in attribute.env:
         if text := os.environ.get(variable):
-            kind = attribute.type.kind
-            try:
-                return (
-                    text
-                    if kind == "json"
-                    else converter(attribute.type)(text.lower() if kind == "bool" else text)
-                )
-            except Mismatch:
-                detail = (
-                    f'It fills the provider\'s "{attribute.name}", so it must hold a value of type {kind}.'
-                )
-                raise Problem(f"Invalid environment variable {variable}", detail) from None
+            return _from_variable(attribute, variable, text)
     return attribute.default
+
+
+def _from_variable(attribute: Attribute, variable: str, text: str) -> Value:
+    kind = attribute.type.kind
+    try:
+        if kind == "bool":
+            return converter(attribute.type)({"1": "true", "0": "false"}.get(text, text.lower()))
+        return text if kind == "json" else converter(attribute.type)(text)
+    except Mismatch:
+        detail = f'It fills the provider\'s "{attribute.name}", so it must hold a value of type {kind}.'
+        raise Problem(f"Invalid environment variable {variable}", detail) from None

@@ -2,43 +2,61 @@
 
 import os
 import ssl
-import tempfile
 from typing import Any
 
-import httpx
+import certifi
 
+from restprov.rest.files import read_text
 from restprov.values.diagnostics import Problem
 
 
 def tls_context(arguments: dict[str, Any]) -> ssl.SSLContext:
-    context = httpx.create_ssl_context(verify=not arguments["insecure"])
-    if not arguments["insecure"]:
-        context.load_default_certs()  # The system's too, as Terraform itself trusts.
-    # The ssl module reads keys only from files. These last for the one call, and only we can read them.
-    with tempfile.TemporaryDirectory() as folder:
-        ca, certificate, key = (
-            _file(arguments, name, folder) for name in ("ca_cert", "client_cert", "client_key")
-        )
-        name = "ca_cert"
-        try:
-            if ca:
-                context.load_verify_locations(ca)
-            name = "client_cert"
-            if certificate or key:
-                # With no password given, OpenSSL would ask on the user's terminal.
-                context.load_cert_chain(certificate or "", key, password="")
-        except OSError as error:
-            keyed = ', with its unencrypted key in "client_key"' * (name == "client_cert")
-            detail = f'{error.strerror}. Give "{name}" PEM text or the path of a PEM file{keyed}.'
-            raise Problem(f"The provider's \"{name}\" can't be loaded", detail) from None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if arguments["insecure"]:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    else:
+        _trust(context, arguments)
+    if arguments["client_cert"] or arguments["client_key"]:
+        _identify(context, arguments)
     return context
 
 
-def _file(arguments: dict[str, Any], name: str, folder: str) -> str | None:
-    value: str | None = arguments[name]
-    if not value or "-----BEGIN" not in value:
-        return os.path.expanduser(value) if value else None
-    path = os.path.join(folder, name)
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(value)
-    return path
+def _trust(context: ssl.SSLContext, arguments: dict[str, Any]) -> None:
+    # As Go does: an intermediate CA is trusted without its root.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.load_default_certs()
+    # Many builds of Python can't find the system's certificates.
+    if not context.cert_store_stats()["x509"]:
+        context.load_verify_locations(certifi.where())
+    if arguments["ca_cert"]:
+        try:
+            context.load_verify_locations(cadata=_pem(arguments, "ca_cert"))
+        except (OSError, ValueError):
+            raise _unusable("ca_cert", "a certificate") from None
+
+
+def _identify(context: ssl.SSLContext, arguments: dict[str, Any]) -> None:
+    import tempfile
+
+    # The ssl module reads keys only from files. This one lasts for one call, and only we can read it.
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "client.pem")
+        with open(path, "w", encoding="ascii") as file:
+            file.write(f"{_pem(arguments, 'client_key')}\n{_pem(arguments, 'client_cert')}\n")
+        try:
+            context.load_cert_chain(path, password="")  # With none, OpenSSL would ask on the terminal.
+        except OSError:
+            wanted = 'a certificate, and "client_key" that certificate\'s key with no password,'
+            raise _unusable("client_cert", wanted) from None
+
+
+def _pem(arguments: dict[str, Any], name: str) -> str:
+    value: str = arguments[name] or ""
+    text = value if not value or "-----BEGIN" in value else read_text(name, value)
+    # Without a heredoc's indentation, and without the accents in a bundle's comments.
+    return "\n".join(map(str.strip, text.encode("ascii", "ignore").decode().splitlines()))
+
+
+def _unusable(name: str, wanted: str) -> Problem:
+    detail = f'Give "{name}" {wanted} as PEM text or the path of a PEM file.'
+    return Problem(f"The provider's \"{name}\" can't be loaded", detail)

@@ -12,6 +12,8 @@ from restprov.values.diagnostics import Problem
 
 _DEFAULT_TIMEOUT = 600.0
 _FIRST_INTERVAL, _LONGEST_INTERVAL = 0.25, 5.0
+# A reply, and the scope that sees it.
+Poll = tuple[Reply, Scope]
 
 
 class WaitFailed(Problem):
@@ -19,19 +21,28 @@ class WaitFailed(Problem):
 
 
 class Waiting:
-    def __init__(self, call: Call, wait: Wait, scope: Scope) -> None:
+    def __init__(self, call: Call, wait: Wait, scope: Scope, *, in_a_read: bool = False) -> None:
         self.call = call
         self.wait = wait
         self._scope = scope
+        self._in_a_read = in_a_read
         # The latest poll that succeeded, also if the wait then failed.
-        self.last: tuple[Reply, Scope] | None = None
+        self.last: Poll | None = None
 
-    def run(
-        self, poll: Callable[[], tuple[Reply, Scope]], first: tuple[Reply, Scope] | None, *, deleting: bool
-    ) -> None:
+    def run(self, poll: Callable[[], Poll], first: Poll | None, *, deleting: bool) -> None:
+        try:
+            self._run(poll, first, deleting)
+        finally:
+            # The write has gone on until now, so pages that were fetched meanwhile are stale.
+            if not self._in_a_read:
+                self.call.session.note_write()
+
+    def _run(self, poll: Callable[[], Poll], first: Poll | None, deleting: bool) -> None:
         wait, call = self.wait, self.call
         timeout = wait.timeout or (float("inf") if call.deadline else _DEFAULT_TIMEOUT)
         started, interval = time.monotonic(), _FIRST_INTERVAL
+        if not first and (asked_for := retry_after(self._scope["response"]["headers"])):
+            call.sleep(min(asked_for, timeout))
         while True:
             try:
                 reply, seen = self.last = first or poll()
@@ -45,8 +56,8 @@ class Waiting:
                 reply = failure.reply
             first, waited = None, time.monotonic() - started
             if waited >= timeout:
-                detail = f"After {timeout:g}s, {self._goal} didn't hold. Last, {reply}. Raise the wait's \"timeout\"."
-                raise Problem("Timed out while waiting", detail)
+                detail = f"After {timeout:g}s, {self._goal} didn't hold. Last, {reply}."
+                raise Problem("Timed out while waiting", f'{detail} Raise the wait\'s "timeout".')
             call.report.progress(f"Still waiting after {waited:.0f}s: {reply}")
             pause = max(wait.interval or interval, retry_after(reply.headers) or 0)
             call.sleep(min(pause, timeout - waited))
@@ -75,7 +86,8 @@ class Waiting:
 
     def _check_failed(self, reply: Reply, seen: Scope) -> None:
         if self.wait.failed.holds(seen):
-            detail = f'{reply}: {reply.quote(self.call.report.secrets)}\nThe wait\'s "failed" holds: {self.wait.failed}.'
+            said = reply.quote(self.call.report.secrets)
+            detail = f'{reply}: {said}\nThe wait\'s "failed" holds: {self.wait.failed}.'
             raise WaitFailed("The API reports that the work failed", detail)
 
 

@@ -1,20 +1,20 @@
 """Puts credentials on requests. A scheme's module, and its library, load when it is first used."""
 
-from collections.abc import Generator
+from collections.abc import Callable
 from typing import Protocol
-
-import httpx
 
 from restprov.mapping.model import Auth
 from restprov.rest.call import Call
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.reply import Reply
 from restprov.rest.session import Session
 
-# As in httpx: yields each request to send, and is given its response.
-Flow = Generator[httpx.Request, httpx.Response, None]
+Transmit = Callable[[Outgoing], Reply]
 
 
 class Signer(Protocol):
-    def flow(self, call: Call, request: httpx.Request) -> Flow: ...
+    def send(self, call: Call, request: Outgoing, transmit: Transmit) -> Reply:
+        """Transmits the request with credentials, and once more if a 401 is mended by new ones."""
 
 
 def signer_for(session: Session, auth: Auth | None) -> Signer | None:
@@ -25,10 +25,14 @@ def signer_for(session: Session, auth: Auth | None) -> Signer | None:
 
 def _make(session: Session, auth: Auth) -> Signer:
     match auth.type:
-        case "basic" | "digest":
-            from restprov.rest.auth.password import PasswordSigner
+        case "basic":
+            from restprov.rest.auth.basic import BasicSigner
 
-            return PasswordSigner(session, auth)
+            return BasicSigner(session)
+        case "digest":
+            from restprov.rest.auth.digest import DigestSigner
+
+            return DigestSigner(session)
         case "oauth2":
             from restprov.rest.auth.oauth2 import OAuth2Signer
 

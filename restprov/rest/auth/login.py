@@ -1,26 +1,26 @@
 """A session that a request of the mapping opens: a token, cookies, or both."""
 
-import threading
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from restprov.mapping.model import Auth
+from restprov.rest.auth import Transmit
 from restprov.rest.auth.token import TokenSigner
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.reply import Failure, Reply
 from restprov.rest.runner import send
 from restprov.rest.session import Session
-from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import as_text, shape_of
+
+if TYPE_CHECKING:
+    from restprov.rest.auth.cookies import Jar
 
 
 class LoginSigner(TokenSigner):
     def __init__(self, session: Session, auth: Auth) -> None:
         super().__init__(session, auth)
-        self._cookies = httpx.Cookies()
-        self._jar_lock = threading.Lock()
-        self._hidden: set[str | None] = set()
+        self._jar: Jar | None = None
 
     def obtain(self, call: Call) -> tuple[str | None, Any]:
         auth, request, settings = self.auth, self.auth.request, self.session.settings
@@ -31,32 +31,27 @@ class LoginSigner(TokenSigner):
             if {("provider", name), ("fields", name), ("fields", "")} & request.references
         }
         reply, seen = send(call, request, call.scope(None, fields=fields), Overrides(signs_in=True))
-        self.notice(reply.raw)
+        self._keep_cookies(reply)
         token = auth.token.evaluate(seen) if auth.token else None
         if auth.token and (not token or isinstance(token, dict | list)):
-            detail = (
-                f'{reply} with the shape {shape_of(reply.body)}, where "token" {auth.token} finds no text.'
-            )
-            raise Problem("Signing in failed", detail)
-        if not auth.token and not self._cookies:
-            raise Problem(
-                "Signing in failed", f'{reply} and set no cookie. Give the auth ({auth.place}) a "token".'
-            )
-        return as_text(token).strip() if token else None, auth.expires_in.evaluate(
-            seen
-        ) if auth.expires_in else None
+            found = f'the shape {shape_of(reply.body)}, where "token" {auth.token} finds no text'
+            raise Failure("Signing in failed", f"{reply} with {found}.", reply)
+        if not auth.token and not self._jar:
+            detail = f'{reply} and set no cookie. Give the auth ({auth.place}) a "token".'
+            raise Failure("Signing in failed", detail, reply)
+        lifetime = auth.expires_in.evaluate(seen) if auth.expires_in else None
+        return as_text(token).strip() if token else None, lifetime
 
-    def sign(self, request: httpx.Request, token: str | None) -> httpx.Request:
-        with self._jar_lock:
-            if self._cookies:
-                request.headers.pop("Cookie", None)
-                self._cookies.set_cookie_header(request)
-        return super().sign(request, token)
+    def send_with(self, token: str | None, request: Outgoing, transmit: Transmit) -> Reply:
+        reply = super().send_with(token, self._jar.add_to(request) if self._jar else request, transmit)
+        # A late refusal of the old session may carry a cookie that would end the new one.
+        if reply.status != 401:
+            self._keep_cookies(reply)
+        return reply
 
-    def notice(self, response: httpx.Response) -> None:
-        if "set-cookie" in response.headers:
-            with self._jar_lock:
-                self._cookies.extract_cookies(response)
-                fresh = {cookie.value for cookie in self._cookies.jar} - self._hidden
-                self._hidden |= fresh
-            self.session.secrets.add(*fresh)
+    def _keep_cookies(self, reply: Reply) -> None:
+        if "set-cookie" in reply.headers:
+            from restprov.rest.auth.cookies import Jar
+
+            self._jar = self.session.shared(("jar", self.auth.text), lambda: Jar(self.session.secrets))
+            self._jar.take_from(reply)

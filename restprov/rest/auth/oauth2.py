@@ -1,6 +1,5 @@
 """OAuth 2's grants that need no browser. oauthlib writes and reads the messages."""
 
-import base64
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus
 
@@ -10,16 +9,18 @@ from oauthlib.oauth2.rfc6749.parameters import parse_token_response, prepare_tok
 from restprov.mapping.language.expression import Expression
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Auth, Request
+from restprov.rest.auth.basic import basic_authorization
 from restprov.rest.auth.token import TokenSigner
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.reply import Failure, Reply
 from restprov.rest.runner import send
 from restprov.rest.session import Session
-from restprov.values.diagnostics import Problem
+from restprov.values.documents import dig
 from restprov.values.jsontext import as_text, shape_of
 
 _GRANT_ARGUMENTS = {"password": ("username", "password"), "refresh_token": ("refresh_token",)}
+_NOT_THE_CLIENTS_FAULT = ("invalid_grant", "invalid_scope", "unsupported_grant_type")
 
 
 class OAuth2Signer(TokenSigner):
@@ -37,17 +38,17 @@ class OAuth2Signer(TokenSigner):
             reply = self._ask(call, in_header=self._in_header)
         except Failure as failure:
             # Every server should take the client's secret in the header, and many take it only in the body.
-            refused = failure.reply and failure.reply.status in (400, 401, 403)
-            if not (self._in_header and refused) or "invalid_grant" in failure.detail:
+            if not (self._in_header and failure.reply and failure.reply.status in (400, 401, 403)):
+                raise
+            if dig(failure.reply.body, ("error",)) in _NOT_THE_CLIENTS_FAULT:
                 raise
             reply = self._ask(call, in_header=False)
             self._in_header = False
         try:
             token = parse_token_response(as_text(reply.body))
         except (OAuth2Error, ValueError, TypeError, AttributeError):
-            raise Problem(
-                "Signing in failed", f"{reply} with no access token, but {shape_of(reply.body)}."
-            ) from None
+            detail = f"{reply} with no access token, but {shape_of(reply.body)}."
+            raise Failure("Signing in failed", detail, reply) from None
         self.session.secrets.add(token.get("refresh_token"), token.get("id_token"))
         if self.auth.grant == "refresh_token" and token.get("refresh_token"):
             self._grant["refresh_token"] = token["refresh_token"]
@@ -59,20 +60,16 @@ class OAuth2Signer(TokenSigner):
         client = {} if in_header else {"client_id": self._client_id, "client_secret": self._secret or None}
         scopes = " ".join(scope.render(self.scope) for scope in auth.scopes)
         form = prepare_token_request(auth.grant, scope=scopes or None, **client, **self._grant)
-        fields = {name: template.value(self.scope) for name, template in auth.parameters} | dict(
-            parse_qsl(form)
-        )
-        basic = base64.b64encode(
-            f"{quote_plus(self._client_id)}:{quote_plus(self._secret or '')}".encode()
-        ).decode()
-        self.session.secrets.add(basic)
+        fields = {name: template.value(self.scope) for name, template in auth.parameters}
+        fields = {name: value for name, value in fields.items() if value is not None} | dict(parse_qsl(form))
+        basic = basic_authorization(self.session, quote_plus(self._client_id), quote_plus(self._secret or ""))
         url = auth.token_url.render(self.scope)
         request = Request(
             "POST",
             Template(url, (url,), auth.token_url.place),
             place,
             safe=False,
-            headers=(("Authorization", Template("", (f"Basic {basic}",), place)),) if in_header else (),
+            headers=(("Authorization", Template("", (basic,), place)),) if in_header else (),
             body=Expression("fields", place),
             encoding="form",
         )

@@ -1,21 +1,25 @@
 """AWS Signature Version 4, by botocore, with its usual search for credentials."""
 
 import os
+from urllib.parse import parse_qsl, quote, urlencode
 
 import botocore.auth
 import botocore.awsrequest
 import botocore.exceptions
 import botocore.session
-import httpx
 
 from restprov.mapping.model import Auth
-from restprov.rest.auth import Flow
+from restprov.rest.auth import Transmit
 from restprov.rest.call import Call
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.reply import Reply
 from restprov.rest.session import Session
+from restprov.rest.urls import authority_of, target_of
 from restprov.values.diagnostics import Problem
 
 _ERRORS = (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError)
-_SIGNED_ELSEWHERE = ("accept-encoding", "content-length", "user-agent")
+_CHANGED_ON_THE_WAY = ("accept-encoding", "user-agent")
+_NO_CREDENTIALS = "No AWS credentials could be found"
 
 
 class SigV4Signer:
@@ -31,24 +35,39 @@ class SigV4Signer:
             if arguments["access_key_id"] or arguments["secret_access_key"]:
                 keys = settings.need("access_key_id"), settings.need("secret_access_key")
                 aws.set_credentials(*keys, arguments["session_token"])
-            self._credentials = aws.get_credentials() or settings.need("access_key_id")
+            credentials = aws.get_credentials()
         except _ERRORS as error:
-            raise Problem("No AWS credentials could be found", str(error)) from None
+            raise Problem(_NO_CREDENTIALS, str(error)) from None
+        if not credentials:
+            detail = 'Set "access_key_id" and "secret_access_key" or "profile", or sign in to the AWS CLI.'
+            raise Problem(_NO_CREDENTIALS, detail)
+        self._credentials = credentials
 
-    def flow(self, call: Call, request: httpx.Request) -> Flow:
+    def send(self, call: Call, request: Outgoing, transmit: Transmit) -> Reply:
         try:
             credentials = self._credentials.get_frozen_credentials()  # Renews those that expire.
         except _ERRORS as error:
             raise Problem("The AWS credentials couldn't be renewed", str(error)) from None
         if credentials != self._hidden:
-            self._hidden = credentials
             self._session.secrets.add(credentials.secret_key, credentials.token)
-        headers = {name: value for name, value in request.headers.items() if name not in _SIGNED_ELSEWHERE}
-        signable = botocore.awsrequest.AWSRequest(request.method, str(request.url), headers, request.content)
+            self._hidden = credentials
+        url = _canonical_url(request)
+        signable = botocore.awsrequest.AWSRequest(request.method, url, data=request.content)
+        unsigned = [pair for pair in request.headers if pair[0].lower() in _CHANGED_ON_THE_WAY]
+        for name, value in request.headers:
+            if (name, value) not in unsigned:
+                signable.headers.add_header(name, value)
         signer = botocore.auth.S3SigV4Auth if self._service == "s3" else botocore.auth.SigV4Auth
         signer(credentials, self._service, self._region).add_auth(signable)
-        request.headers.update(dict(signable.headers.items()))
-        yield request
+        return transmit(request._replace(url=url, headers=[*unsigned, *signable.headers.items()]))
+
+
+def _canonical_url(request: Outgoing) -> str:
+    """botocore signs a query as it is spelled, and AWS checks it as spelled in one particular way."""
+    path, _, query = target_of(request.url).partition("?")
+    pairs = parse_qsl(query, keep_blank_values=True, encoding="latin-1")
+    query = urlencode(pairs, quote_via=quote, encoding="latin-1")
+    return f"{request.origin[0]}://{authority_of(request.origin)}{path}" + (f"?{query}" if query else "")
 
 
 def _region(aws: botocore.session.Session) -> str | None:

@@ -1,19 +1,19 @@
 """Tokens: kept in memory, renewed before they expire, and once for all after a 401."""
 
-import os
+import math
 import threading
 import time
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-import httpx
-
 from restprov.mapping.model import Auth
-from restprov.rest.auth import Flow
-from restprov.rest.build import header_bytes, with_query
+from restprov.rest.auth import Transmit
 from restprov.rest.call import Call
-from restprov.rest.reply import Failure
+from restprov.rest.files import read_text
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.reply import Failure, Reply
 from restprov.rest.session import Session
+from restprov.rest.urls import with_query
 from restprov.values.diagnostics import Problem
 from restprov.values.times import parse_duration
 
@@ -33,36 +33,32 @@ class TokenSigner(ABC):
         self._prefix = auth.prefix.render(self.scope) if auth.prefix else ""
         self._ticket: Ticket | None = None
         self._lock = threading.Lock()
-        self._failure: tuple[float, Problem] | None = None
+        # A login's failure, and until when it answers for those who ask.
+        self._failure: tuple[Problem, float] | None = None
 
     @abstractmethod
     def obtain(self, call: Call) -> tuple[str | None, Any]:
         """A token, and the seconds that it lasts if the API says."""
 
-    def flow(self, call: Call, request: httpx.Request) -> Flow:
+    def send(self, call: Call, request: Outgoing, transmit: Transmit) -> Reply:
         ticket = self._valid(call, None)
-        response = yield self.sign(request, ticket.token)
-        if response.status_code == 401:
+        reply = self.send_with(ticket.token, request, transmit)
+        if reply.status == 401:
             renewed = self._valid(call, ticket)
             if self.worth_replaying(ticket, renewed):
-                response = yield self.sign(request, renewed.token)
-        if response.status_code != 401:
-            self.notice(response)
-
-    def notice(self, response: httpx.Response) -> None:  # noqa: B027
-        """For a scheme whose session goes on in the replies."""
+                return self.send_with(renewed.token, request, transmit)
+        return reply
 
     def worth_replaying(self, refused: Ticket, renewed: Ticket) -> bool:
         return True
 
-    def sign(self, request: httpx.Request, token: str | None) -> httpx.Request:
+    def send_with(self, token: str | None, request: Outgoing, transmit: Transmit) -> Reply:
         if token and self.auth.query:
-            request.url = httpx.URL(
-                with_query(str(request.url), [(self.auth.query, self._prefix + token)], keep=False)
-            )
+            url = with_query(request.url, [(self.auth.query, self._prefix + token)], keep=False)
+            request = request._replace(url=url)
         elif token and self.auth.header:
-            request.headers.update([header_bytes(self.auth.header, self._prefix + token)])
-        return request
+            request = request.with_header(self.auth.header, self._prefix + token)
+        return transmit(request)
 
     def _valid(self, call: Call, refused: Ticket | None) -> Ticket:
         arrived = time.monotonic()
@@ -70,19 +66,27 @@ class TokenSigner(ABC):
             ticket = self._ticket
             if ticket and ticket is not refused and arrived < ticket.renew_at:
                 return ticket
-            if self._failure and arrived <= self._failure[0]:
-                raise Problem(self._failure[1].summary, self._failure[1].detail)
+            if self._failure and arrived <= self._failure[1]:
+                raise Problem(self._failure[0].summary, self._failure[0].detail)
             try:
                 token, lifetime = self.obtain(call)
             except Failure as failure:
-                # Those who waited share the failure, and a refusal is final: more tries could lock the account.
-                final = failure.reply is not None and failure.reply.status in (400, 401, 403)
-                self._failure = (float("inf") if final else time.monotonic(), failure)
+                self._share(call, failure)
+                # No Failure, or it would pass for the outcome of the request that needed the token.
                 raise Problem(failure.summary, failure.detail) from None
-            self.session.secrets.add(token)
-            seconds = float(parse_duration(lifetime) or "inf")
+            if not ticket or token != ticket.token:
+                self.session.secrets.add(token)
+            seconds = float(parse_duration(lifetime) or math.inf)
             self._ticket = Ticket(token, arrived + seconds - min(seconds / 4, _LONGEST_MARGIN))
             return self._ticket
+
+    def _share(self, call: Call, failure: Failure) -> None:
+        # A refusal is final: a try for each object could lock the account.
+        status = failure.reply.status if failure.reply else None
+        if status in (400, 401, 403, 422) or (status and status < 400 and not self._ticket):
+            self._failure = failure, math.inf
+        elif not call.is_over:
+            self._failure = failure, time.monotonic()
 
 
 class StoredTokenSigner(TokenSigner):
@@ -92,13 +96,7 @@ class StoredTokenSigner(TokenSigner):
         settings = self.session.settings
         if not (path := settings.arguments["token_file"]):
             return settings.need("token").strip(), None
-        try:
-            with open(os.path.expanduser(path), encoding="utf-8-sig") as file:
-                token = file.read(2**20).strip()
-        except (OSError, UnicodeError) as error:
-            cause = error.strerror if isinstance(error, OSError) else "it isn't UTF-8 text"
-            raise Problem("The provider's \"token_file\" can't be read", f"{path}: {cause}.") from None
-        if not token:
+        if not (token := read_text("token_file", path).strip()):
             raise Problem('The provider\'s "token_file" is empty', f"Put the token in {path}.")
         return token, None
 

@@ -1,0 +1,26 @@
+"""Our messages as httpx's, for its Digest and its cookie jar. It loads too slowly to carry every request."""
+
+import httpx
+
+from restprov.rest.outgoing import Outgoing
+from restprov.rest.reply import Reply
+from restprov.rest.urls import authority_of, target_of
+
+
+def httpx_request(request: Outgoing) -> httpx.Request:
+    origin = f"{request.origin[0]}://{authority_of(request.origin)}"
+    return httpx.Request(request.method, origin + target_of(request.url))
+
+
+def httpx_response(reply: Reply) -> httpx.Response:
+    headers = httpx.Headers(reply.header_lines, encoding="utf-8")
+    return httpx.Response(reply.status, headers=headers, request=httpx_request(reply.request))
+
+
+def with_headers_of(signed: httpx.Request, request: Outgoing) -> Outgoing:
+    if authorization := signed.headers.get("authorization"):
+        request = request.with_header("Authorization", authorization)
+    if cookies := signed.headers.get("cookie"):
+        own = [value for name, value in request.headers if name.lower() == "cookie"]
+        request = request.with_header("Cookie", "; ".join([*own, cookies]))
+    return request

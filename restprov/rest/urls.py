@@ -1,0 +1,89 @@
+"""The one reading of URLs, so that the origin that is checked is the origin that is called."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, unquote_plus, urlencode, urljoin, urlsplit
+
+from restprov.values.diagnostics import Problem
+
+Origin = tuple[str, str, int]
+Pairs = list[tuple[str, str]]
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[\w.:-]+")
+_PUNCTUATION = "/%:@!$&'()*+,;=?[]"
+
+
+def origin_of(url: str) -> Origin | None:
+    """None for anything but an HTTP URL."""
+    try:
+        parts = urlsplit(url)
+        default_port, host = _DEFAULT_PORTS[parts.scheme], parts.hostname or ""
+        if not host.isascii():
+            import idna
+
+            host = idna.encode(host).decode()
+        return (parts.scheme, host, parts.port or default_port) if _HOST.fullmatch(host) else None
+    except (ValueError, KeyError):
+        return None
+
+
+def authority_of(origin: Origin) -> str:
+    """As the Host header has it."""
+    scheme, host, port = origin
+    return (f"[{host}]" if ":" in host else host) + (f":{port}" if port != _DEFAULT_PORTS[scheme] else "")
+
+
+def target_of(url: str) -> str:
+    """The path and query, as the request line has them."""
+    _, _, path, query, _ = urlsplit(url)
+    if "/." in path:
+        path = urljoin("http://host", f"/.{path}").removeprefix("http://host")
+    return quote((path or "/") + (f"?{query}" if query else ""), safe=_PUNCTUATION, errors="replace")
+
+
+def request_line(method: str, url: str) -> str:
+    """For messages, so without the query, where a token may be."""
+    return f"{method} {target_of(url).partition('?')[0]}".lstrip()
+
+
+def resolve(base: str, reference: str) -> str:
+    try:
+        return urljoin(base, reference.strip())
+    except ValueError:
+        return "?"  # It has no origin, and is refused for that.
+
+
+def with_query(url: str, pairs: Iterable[tuple[str, str]], *, keep: bool) -> str:
+    """Adds parameters, and leaves the rest as it is spelled. `keep` lets those that it has already win."""
+    if not (pairs := list(pairs)):
+        return url
+    path, _, query = url.partition("#")[0].partition("?")
+    present = [(unquote_plus(part.partition("=")[0]), part) for part in query.split("&") if part]
+    if keep:
+        pairs = [pair for pair in pairs if pair[0] not in dict(present)]
+    else:
+        present = [pair for pair in present if pair[0] not in dict(pairs)]
+    parts = [*(part for _, part in present), urlencode(pairs, quote_via=quote, errors="replace")]
+    return f"{path}?{'&'.join(filter(None, parts))}"
+
+
+def checked_base_url(url: str, subject: str) -> str:
+    url = url.strip()
+    if origin_of(url) is None or any(mark in url for mark in "?#") or "@" in urlsplit(url).netloc:
+        shown = re.sub(r"(?<=//).*@|^[^/]*@|(?<=\?).*", "...", url, flags=re.DOTALL)
+        detail = (
+            f'{subject} is "{shown}". Write one like https://shop.example/api, '
+            "with no user, password, query or fragment."
+        )
+        raise Problem("Invalid base URL", detail)
+    return url.rstrip("/")
+
+
+def foreign_origin(url: str, subject: str) -> Problem:
+    found = origin_of(url)
+    target = f"{found[0]}://{authority_of(found)}" if found else "an address that isn't an HTTP URL"
+    detail = (
+        f"{subject} leads to {target}, which isn't the origin of the provider's base_url. It wasn't sent. "
+        'If that server may have your credentials, add it to "origins" under "provider" in the mapping.'
+    )
+    return Problem("A request would leave the API's origin", detail)

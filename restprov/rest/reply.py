@@ -73,7 +73,7 @@ class Reply:
     def says_gone(self, gone: Condition, scope: Scope) -> bool:
         if self.status in gone.statuses:
             return True
-        # An expression such as `response.body.id == null` holds for these too, and they prove nothing.
+        # An expression such as `!response.body.id` holds for these too, and they prove nothing.
         refused = self.status in (401, 403, 429) or self.status >= 500 or 300 <= self.status < 400
         return not (refused or self.is_cut_off or (self.is_page and self.status < 300)) and gone.holds(scope)
 

@@ -104,7 +104,7 @@ class _Sending:
 
     def judge(self, reply: Reply, seen: Scope, gone: Condition | None) -> None:
         request, is_success = self.request, 200 <= reply.status < 300
-        # An expression meant for one object, such as `response.body.id == null`, holds for any array.
+        # An expression meant for one object, such as `!response.body.id`, holds for any array.
         has_items = self.overrides.lists and is_success and isinstance(reply.object, list) and reply.object
         if gone and not has_items and reply.says_gone(gone, seen):
             raise Gone("The object doesn't exist", f"{reply}.", reply)

@@ -1,10 +1,13 @@
 """Calls a function of the mapping."""
 
-from restprov.lifecycle.plan import plan_new
+from collections.abc import Iterator
+
 from restprov.lifecycle.validate import validate
-from restprov.mapping.model import Function
+from restprov.mapping.mapper.walk import every_value, located_objects
+from restprov.mapping.model import Attributes, Function
 from restprov.values.convert import Mismatch, converter
 from restprov.values.diagnostics import Problem
+from restprov.values.paths import path_text
 from restprov.values.types import Value, plain
 
 
@@ -12,11 +15,11 @@ def call_function(function: Function, arguments: list[Value]) -> Value:
     """A Problem's path starts with the parameter at fault, where one is."""
     names = [parameter.name for parameter in function.parameters]
     values = dict(zip(names, arguments, strict=True))
-    for problem in validate(function.parameters, values):
+    for problem in (*_missing(function.parameters, values), *validate(_secret(function.parameters), values)):
         if not problem.warning:
             raise problem
     try:
-        result = function.expression.evaluate(plain(plan_new(function.parameters, values)))
+        result = function.expression.evaluate(plain(values))
     except Problem as problem:
         used = [name for name in names if name in function.expression.names]
         problem.path = tuple(used) if len(used) == 1 else ()
@@ -28,3 +31,18 @@ def call_function(function: Function, arguments: list[Value]) -> Value:
     except Mismatch as mismatch:
         detail = f'{function.expression}: {mismatch}. Change the expression, or "returns".'
         raise Problem(f"The result of {function.name} isn't {function.returns}", detail) from None
+
+
+def _secret(parameters: Attributes) -> Attributes:
+    """The CLI doesn't say which arguments are sensitive, so no error quotes any."""
+    return tuple(each._replace(sensitive=True, children=_secret(each.children)) for each in parameters)
+
+
+def _missing(parameters: Attributes, values: dict[str, Value]) -> Iterator[Problem]:
+    """A parameter has only a type, so the CLI takes each attribute of its objects for optional."""
+    for attribute, value, path in every_value(parameters, values):
+        for at, item in located_objects(attribute.type, value, path) if attribute.children else ():
+            for child in attribute.children:
+                if child.required and item[child.name] is None:
+                    detail = f'The attribute "{child.name}" is required.'
+                    yield Problem(f"Invalid value for {path_text(at)}", detail, at)

@@ -193,6 +193,7 @@ class Client(contextlib.ExitStack):
         planned = self._plan(config, Result(type_name) if prior.tainted and config is not None else prior)
         if planned.action == "replace":
             fresh = self._plan(config, Result(type_name, private=planned.private))
+            fresh = replace(fresh, diagnostics=tuple(dict.fromkeys(planned.diagnostics + fresh.diagnostics)))
             planned = fresh if fresh.errors else replace(fresh, action="replace", replaces=planned.replaces)
         elif prior.tainted and planned.action == "create":
             planned = replace(planned, action="replace")

@@ -29,8 +29,8 @@ def open_ephemeral_resource(rpc: Rpc, response: pb.OpenEphemeralResource.Respons
 
     mapper = _mapper(rpc)
     config = rpc.config(mapper)
-    if rpc.defers(response) or rpc.instance.is_unknown:
-        # It is opened again at apply, and until then its results may be unknown.
+    # Only a deferred result may be unknown: OpenTofu refuses any other.
+    if rpc.defers(response):
         rpc.encode(response.result, "result", mapper.attributes, plan_new(mapper.attributes, config))
         return
     lease = Lease(rpc.request.type_name)

@@ -50,9 +50,11 @@ class Instance:
         if isinstance(self._loaded, Problem):
             # Indented, so that Terraform doesn't rewrap the lines.
             lines = "".join(f"\n  {line}" for line in str(self._loaded).splitlines())
-            raise Problem(
-                "The provider's mapping can't be loaded", f"As `restprov check` lists them:\n{lines}"
+            # The CLI adds full stops, so the last line isn't a fault's.
+            detail = (
+                f"these are its faults\n{lines}\n\nRun `restprov check` on the mapping until it finds none"
             )
+            raise Problem("The provider's mapping can't be loaded", detail)
         return self._loaded
 
     @cached_property

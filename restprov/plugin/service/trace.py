@@ -98,6 +98,8 @@ def _shown(attributes: Attributes, values: Value) -> Any:
 def _shown_value(attribute: Attribute, value: Value) -> Any:
     if attribute.sensitive and value is not None and value is not UNKNOWN:
         return MASK
+    if attribute.name in ("base_url", "proxy") and isinstance(value, str) and {"@", "?"} & set(value):
+        return MASK  # It may hold a password or key.
     if attribute.children:
         value = map_objects(attribute, value, None, lambda item, _: _shown(attribute.children, item))
     return _marked(value)

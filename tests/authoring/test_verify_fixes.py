@@ -290,6 +290,21 @@ def test_a_wrapped_and_paged_list_gets_select_and_paginate(verify, api):
     ]
 
 
+@pytest.mark.parametrize(("keys", "step"), [("read: list", "create"), ("list: {complete: true}", "list")])
+def test_a_name_that_the_list_has_in_another_case_gets_compare(verify, api, monkeypatch, keys, step):
+    monkeypatch.setattr("restprov.lifecycle.settle.LAG_SECONDS", 0)
+    names = set()
+    api.on("GET /widgets", lambda _: [{"name": name.upper()} for name in names])
+    api.on("GET /widgets/{name}", lambda request: {"name": "ONE"} if names else None)
+    api.on("PUT /widgets/{name}", lambda request: names.add(request.params["name"]) or 204)
+    api.on("DELETE /widgets/{name}", lambda request: names.remove(request.params["name"]) or 204)
+    mapping = widget(keys=keys, path="/widgets/{name}", base="name: {type: string, required: true}")
+    result = verify(mapping, "widget: {create: {name: one}}")
+
+    assert (result.failed, result.fixes) == ([step], ["give widget.name `compare: case_insensitive`"])
+    assert names == set()
+
+
 def test_an_envelope_gets_select_and_the_object_is_still_deleted(verify, api):
     widgets = api.collection("/widgets")
     api.on("POST /widgets", lambda request: {"meta": {"id": "9"}, "data": widgets.add(request.json)})

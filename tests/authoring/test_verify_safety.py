@@ -135,6 +135,21 @@ def test_an_object_with_the_samples_name_is_never_written(verify, api, keys):
     assert api.writes == []
 
 
+@pytest.mark.parametrize(
+    ("keys", "stored_as"),
+    [("read: list", "ONE"), ("read: list", "one"), ("read: GET /wrong/{name}", "one")],
+)
+def test_an_old_object_that_a_wrong_mapping_would_miss_is_never_written(verify, api, keys, stored_as):
+    by_name(api).add({"name": stored_as})
+    second_page = [{"name": stored_as}]
+    first_page = Reply(200, [{"name": "other"}], {"Link": '</widgets?page=2>; rel="next"'})
+    api.on("GET /widgets", lambda request: second_page if request.query else first_page)
+    result = verify(widget(keys=keys, **BY_NAME), "widget: {create: {name: one}}")
+
+    assert "was there before" in result.out
+    assert api.writes == []
+
+
 def test_a_replacement_does_not_take_a_name_that_is_in_use(verify, api):
     widgets = by_name(api)
     theirs = widgets.add({"name": "two", "size": 5})

@@ -103,8 +103,7 @@ def _gone_fix(
 ) -> Fix | None:
     declared = as_list(specimen.revision.data.get("gone", [404, 410]))
     edits = (Edit(specimen.entry.place, {"gone": [*declared, condition]}) for condition in conditions)
-    trials = (specimen.try_edit(edit, evidence, partial(_tells_apart, specimen, values)) for edit in edits)
-    return next(filter(None, trials), None)
+    return specimen.first_fix(edits, evidence, partial(_tells_apart, specimen, values))
 
 
 def _tells_apart(specimen: Specimen, values: Object | None, revision: Revision) -> bool:

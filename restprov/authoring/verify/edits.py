@@ -7,7 +7,7 @@ from restprov.mapping.catalog import Mapping
 from restprov.mapping.expand.requests import spell_out
 from restprov.mapping.faults import Faults
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.model import Entry
+from restprov.mapping.model import Entry, Request
 from restprov.mapping.place import Place, Steps
 from restprov.values.documents import Field
 from restprov.values.jsontext import dump_json, parse_json
@@ -69,6 +69,10 @@ def _changed(node: Any, steps: Steps, edit: Edit) -> Any:
         spelled = {"type": attribute} if isinstance(attribute, str) else attribute
         return node | {step: node[step] | {rest[0]: _changed(spelled, rest[1:], edit)}}
     return node | {step: _changed(node[step] if rest else spell_out(node.get(step)), rest, edit)}
+
+
+def first_write(entry: Entry) -> Request:
+    return next(request for request in entry.requests["create"] if not request.safe)
 
 
 def expression_for(field: Field) -> str:

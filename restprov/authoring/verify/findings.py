@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from restprov.authoring.verify.edits import Edit
 from restprov.mapping.place import Place
+from restprov.values.diagnostics import Problem
 
 STEPS = ("create", "read", "update", "import", "list", "clear", "delete", "gone")
 
@@ -21,6 +22,11 @@ class Finding(NamedTuple):
     fix: Fix | None = None
     # The mapping is right without it.
     optional: bool = False
+
+
+def first_paragraph(problem: Problem) -> str:
+    """The rest of a write's error is advice on state and imports, which verify has no use for."""
+    return str(problem).partition("\n\n")[0]
 
 
 class Outcome:

@@ -11,6 +11,7 @@ from restprov.authoring.verify.reading import lacking
 from restprov.authoring.verify.specimen import Specimen
 from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute
 from restprov.rest.lookup import Found
 from restprov.rest.reply import Failure
 from restprov.values.diagnostics import Problem
@@ -19,43 +20,52 @@ from restprov.values.documents import dig
 
 def list_key(revision: Revision, values: Object) -> tuple[str, ...]:
     """What tells the items of one list apart."""
+    return tuple(comparable(attribute, values[attribute.name]) for attribute in _keys(revision))
+
+
+def _keys(revision: Revision) -> list[Attribute]:
     in_path = revision.entry.requests["list"][0].path.attributes
-    return tuple(comparable(a, values[a.name]) for a in revision.mapper.identity if a.name not in in_path)
+    return [attribute for attribute in revision.mapper.identity if attribute.name not in in_path]
 
 
 def check_list(specimen: Specimen) -> Iterator[Finding]:
     place = specimen.entry.requests["list"][0].place
+    own_item = partial(item_of, specimen, specimen.state)
     try:
-        item = _item(specimen, specimen.revision)
+        item = own_item(specimen.revision)
     except Problem as problem:
         body = specimen.replies[0].body if specimen.replies and not isinstance(problem, Failure) else None
         arrays = [field for field, value in every_field(body) if value and isinstance(value, list)]
         edits = (Edit(place, {"select": expression_for(field)}) for field in arrays)
-        trials = (
-            specimen.try_edit(e, "With it, the list gives items.", partial(_lists, specimen)) for e in edits
-        )
-        if not (fix := next(filter(None, trials), None)):
+        if not (
+            fix := specimen.first_fix(edits, "With it, the list gives items.", partial(_lists, specimen))
+        ):
             raise
         yield Finding("list", place, "The list's reply holds its items inside an object.", fix)
-        item = _item(specimen, specimen.revision)
+        item = own_item(specimen.revision)
     if item is None:
         facts = f"{specimen.replies[-1]}, and no item of the list has this object's identity."
-        edits = (Edit(place, {"paginate": paging}) for paging in _pagings(specimen.replies[0].body))
-        trials = (
-            specimen.try_edit(e, "With it, the list has the object.", partial(_item, specimen)) for e in edits
+        pagings = [Edit(place, {"paginate": paging}) for paging in _pagings(specimen.replies[0].body)]
+        fix = specimen.first_fix(
+            [*case_edits(specimen), *pagings], "With it, the list has the object.", own_item
         )
-        yield Finding("list", place, facts, fix := next(filter(None, trials), None))
-        item = _item(specimen, specimen.revision) if fix else None
+        yield Finding("list", place, facts, fix)
+        item = own_item(specimen.revision) if fix else None
     if item and not specimen.entry.found_in_list:
         yield from _check_complete(specimen, item)
 
 
-def _item(specimen: Specimen, revision: Revision) -> Found | None:
-    call, wanted = specimen.call(revision), list_key(revision, specimen.state)
-    items = specimen.items(specimen.state, revision)
-    return next(
-        (item for item in items if list_key(revision, item.values(call, strict=False)) == wanted), None
-    )
+def item_of(specimen: Specimen, values: Object, revision: Revision) -> Found | None:
+    call, wanted = specimen.call(revision), list_key(revision, values)
+    items = specimen.items(values, revision)
+    return next((i for i in items if list_key(revision, i.values(call, strict=False)) == wanted), None)
+
+
+def case_edits(specimen: Specimen) -> Iterator[Edit]:
+    """For an API that lists names in another case than they were given in."""
+    for attribute in _keys(specimen.revision):
+        if attribute.configurable and attribute.type.kind == "string" and not attribute.compare:
+            yield Edit(attribute.place, {"compare": "case_insensitive"})
 
 
 def _lists(specimen: Specimen, revision: Revision) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from restprov.authoring.verify.configurations import Builder
-from restprov.authoring.verify.edits import Revision
+from restprov.authoring.verify.edits import Revision, first_write
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
 from restprov.mapping.faults import Faults
@@ -104,7 +104,7 @@ class _Reader:
         """A create that names its object may overwrite one, so a read must be able to look first."""
         entry = sample.revision.entry
         is_named = all(entry.attribute(name).configurable for name in entry.identity)
-        write = next(request for request in entry.requests["create"] if not request.safe)
+        write = first_write(entry)
         if is_named and not entry.readable:
             why = 'with "read: false"'
         elif not is_named and write.method == "PUT" and write.path.text.rstrip("/").endswith("}"):

@@ -1,6 +1,6 @@
 """The object that a sample makes, and all that was seen of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from restprov.authoring.verify.edits import Edit, Revision
@@ -58,12 +58,17 @@ class Specimen:
         assert self.stored.state is not None
         return self.stored.state
 
+    @property
+    def was_seen(self) -> bool:
+        """A read that never found the object can't show that it is gone."""
+        return any(sighting.found for sighting in self.sightings)
+
     def call(self, revision: Revision | None = None) -> Call:
         report = Report()
-        report.secrets, report.on_exchange = self.secrets, self._note
+        report.secrets, report.on_exchange = self.secrets, self.note
         return Call(self._session, (revision or self.revision).mapper, report)
 
-    def _note(self, exchange: Exchange) -> None:
+    def note(self, exchange: Exchange) -> None:
         if exchange.reply and not exchange.confidential:
             self.replies.append(exchange.reply)
 
@@ -120,6 +125,11 @@ class Specimen:
         planned = plan(mapper, sighting.config, state, private).state
         found = self.values(sighting.found, revision)
         return applied(mapper.attributes, planned, found, state, Memory.load(mapper, private))[2]
+
+    def first_fix(
+        self, edits: Iterable[Edit], evidence: str, works: Callable[[Revision], object]
+    ) -> Fix | None:
+        return next(filter(None, (self.try_edit(edit, evidence, works) for edit in edits)), None)
 
     def try_edit(self, edit: Edit, evidence: str, works: Callable[[Revision], object]) -> Fix | None:
         """Keeps the edit if `works` holds for the mapping that has it."""

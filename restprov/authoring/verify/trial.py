@@ -6,7 +6,7 @@ from contextlib import suppress
 from restprov.authoring.verify.absence import check_gone, is_gone
 from restprov.authoring.verify.clearing import clear, fix_clear, removable
 from restprov.authoring.verify.creating import Creation
-from restprov.authoring.verify.findings import Finding, Outcome
+from restprov.authoring.verify.findings import Finding, Outcome, first_paragraph
 from restprov.authoring.verify.listing import check_list
 from restprov.authoring.verify.reading import drifting, thin_reply, unfilled
 from restprov.authoring.verify.samples import Sample
@@ -24,6 +24,7 @@ from restprov.values.diagnostics import Problem, as_problem
 from restprov.values.paths import path_text
 from restprov.values.secrets import Secrets
 
+_NO_KEY = "\nNo key fits all that was seen. Other values in the sample's create and update may tell more."
 Progress = Callable[[str, str], None]
 
 
@@ -70,9 +71,10 @@ class Trial:
     def clean_up(self) -> None:
         specimen, creation = self.specimen, self._creation
         if creation and creation.unaccounted:
-            creation.search()
-            if creation.unaccounted:
-                self._leave(creation.values, "may exist: its create failed with no usable ID")
+            with suppress(Problem):
+                creation.recovery.search()
+            if specimen.stored.state is None:
+                self._leave(creation.recovery.values(), "may exist: its create failed with no usable ID")
         if specimen.stored.state is None:
             return
         if "delete" not in specimen.entry.requests:
@@ -82,15 +84,11 @@ class Trial:
 
     def look_again(self) -> None:
         """An object that wouldn't go may have gone with its parent."""
-        with suppress(Problem):
-            specimen = self.specimen
-            if (
-                self.outcome.left_behind
-                and specimen.stored.state
-                and specimen.entry.readable
-                and is_gone(specimen)
-            ):
-                self.outcome.left_behind = None
+        specimen = self.specimen
+        if self.outcome.left_behind and specimen.stored.state and specimen.was_seen:
+            with suppress(Problem):
+                if is_gone(specimen):
+                    self.outcome.left_behind = None
 
     def _step(self, step: str, findings: Iterable[Finding], *, announce: bool = True) -> bool:
         """Whether it ran to its end."""
@@ -137,7 +135,7 @@ class Trial:
             before = Stored(prior, specimen.stored.private)
             fix = fix_update(specimen, config, prior, problem)
             place = specimen.entry.requests["update"][-1].place
-            yield Finding("update", place, str(problem).partition("\n\n")[0], fix)
+            yield Finding("update", place, first_paragraph(problem), fix)
             if not fix:
                 return
             sighting = specimen.write("update", config)._replace(before=before)
@@ -166,7 +164,8 @@ class Trial:
                     inquiry = Inquiry(specimen, attribute)
                     fix = inquiry.fix() if inquiry.wrong else None
                 step = "read" if sighting.is_create else sighting.step
-                yield Finding(step, attribute.place, describe(found, specimen.secrets), fix)
+                facts = describe(found, specimen.secrets) + ("" if fix else _NO_KEY)
+                yield Finding(step, attribute.place, facts, fix)
                 restore = True
         if restore:
             specimen.write("update", self._config)
@@ -204,9 +203,9 @@ class Trial:
         # The checks, and `look_again`, need its identity.
         specimen.stored = stored
         self._leave(stored.state, "may still exist after its delete")
-        if specimen.entry.readable:
+        if specimen.was_seen:
             self._step("gone", self._confirm())
-        else:
+        elif any(reply.status < 300 for reply in specimen.replies):
             self.outcome.left_behind = None
         if not self.outcome.left_behind:
             specimen.stored = Stored(None)

@@ -48,6 +48,17 @@ class Call:
             f'The {operation} took more than {seconds or 0:g}s. Raise "timeouts.{operation}" to allow more.'
         )
 
+    @contextmanager
+    def within(self, seconds: float, message: str) -> Iterator[None]:
+        """A deadline for one step, if it comes before the operation's."""
+        outer, deadline = (self.deadline, self._limit), time.monotonic() + seconds
+        if deadline < (self.deadline or float("inf")):
+            self.deadline, self._limit = deadline, message
+        try:
+            yield
+        finally:
+            self.deadline, self._limit = outer
+
     def outlast_stop(self) -> None:
         """For cleaning up, which is still wanted after Ctrl-C."""
         self.stopping = threading.Event()

@@ -1,27 +1,23 @@
 """Finds one object: by its reads, in its list, or in pages that other reads share."""
 
-import re
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from restprov.mapping.language.expression import AMBIENT_SCOPE, Condition, Expression, Scope
-from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Request
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.pages import Pager
+from restprov.rest.recognition import changed_by_redirect, check_first_reply, check_parts
 from restprov.rest.reply import Gone, Reply
 from restprov.rest.runner import send
 from restprov.rest.scans import Collection
 from restprov.rest.urls import request_line
 from restprov.rest.waits import Poll, Waiting
 from restprov.values.diagnostics import Problem
-from restprov.values.documents import deep_merge, dig
-from restprov.values.jsontext import as_text
-from restprov.values.types import PRIMITIVES
+from restprov.values.documents import deep_merge
 
 
 class Found(NamedTuple):
@@ -123,6 +119,7 @@ def poller(call: Call, request: Request, scope: Scope, referrer: str | None) -> 
 def _read(call: Call, values: Object, scope: Scope) -> Found:
     first, *later = call.entry.requests["read"]
     found = _first_read(call, first, values, scope)
+    parts = [(first, found.reply)]
     for request in later:
         # Later reads can use what earlier ones told, which after an import is all that is known.
         told = {
@@ -132,6 +129,7 @@ def _read(call: Call, values: Object, scope: Scope) -> Found:
         if request.when and not request.when.holds(scope):
             continue
         reply, seen, captures = _ask(call, request, scope, found.reply.url, is_first=False)
+        parts.append((request, reply))
         data = reply.object if reply.status < 300 else None
         if not isinstance(data, dict) and reply.status < 300 and not (captures or request.capture):
             raise reply.lacks("an object", request)
@@ -146,6 +144,8 @@ def _read(call: Call, values: Object, scope: Scope) -> Found:
             {**seen, "response": reply.response | {"object": merged}},
             found.captures | captures,
         )
+    if later:
+        check_parts(call, values, found.values(call, strict=False), parts)
     return found
 
 
@@ -158,9 +158,19 @@ def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> F
         raise
     if reply.redirected_from:
         _check_redirect(call, values, reply, reply.object)
-    if not _holds_object(call, request, values, reply):
-        raise reply.lacks("the object", request)
+    check_first_reply(call, request, values, reply)
     return Found(reply.object, reply, seen, captures)
+
+
+def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None:
+    if attribute := changed_by_redirect(call, values, reply, data):
+        detail = (
+            f"{request_line(reply.method, reply.redirected_from or '')} led to "
+            f'{request_line("", reply.url)}, which has another "{attribute.name}". '
+            "If the object was renamed outside Terraform, rename it back, "
+            "or remove it from the state and import it under its new name."
+        )
+        raise Elsewhere("The read was redirected to another object", detail)
 
 
 def _ask(
@@ -190,51 +200,3 @@ def _ask(
             captures |= capture(call, wait.capture, waiting.last[1])
             reply, seen = waiting.last if wait.repeats else (reply, seen)
     return reply, seen, captures
-
-
-def _holds_object(call: Call, request: Request, values: Object, reply: Reply) -> bool:
-    """A reply that passed for the object would null every attribute, and so might replace it."""
-    captured = dict(request.capture)
-    readable = [a for a in call.entry.attributes if a.returned == "always" and a.name not in captured]
-    needed = [a for a in readable if not a.pinned]
-    data, is_last = reply.object, len(call.entry.requests["read"]) == 1
-    if reply.select_fault:
-        return False
-    if not isinstance(data, dict):
-        if data is None and not request.select:
-            return reply.is_blank and (not needed or not is_last or all(a.lasting for a in needed))
-        cut_off = data is reply.body and reply.is_cut_off
-        return data is not None and not cut_off and all(a.read or a.lasting for a in needed)
-    expected = [
-        a
-        for a in needed
-        if values[a.name] and a.type.kind in PRIMITIVES and (a.required or a.name in call.entry.identity)
-    ]
-    if not expected or not is_last:
-        return True
-    reader = call.mapper.reader
-    return any(
-        (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None
-        for a in readable
-        if a.field
-    )
-
-
-def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None:
-    before, after = (unquote(urlsplit(url or "").path) for url in (reply.redirected_from, reply.url))
-    for attribute in call.mapper.identity:
-        value = values[attribute.name]
-        word = re.compile(rf"(?<![\w-]){re.escape(as_text(value))}(?![\w-])", re.IGNORECASE)
-        kept = len(word.findall(after)) >= len(word.findall(before))
-        told = call.mapper.reader.read_one(attribute.name, data)
-        same = told is not None and (
-            equivalent(attribute, value, told) or as_text(told).lower() == as_text(value).lower()
-        )
-        if not same and (told is not None or not kept):
-            detail = (
-                f"{request_line(reply.method, reply.redirected_from or '')} led to "
-                f'{request_line("", reply.url)}, which has another "{attribute.name}". '
-                "If the object was renamed outside Terraform, rename it back, "
-                "or remove it from the state and import it under its new name."
-            )
-            raise Elsewhere("The read was redirected to another object", detail)

@@ -11,6 +11,8 @@ from restprov.rest.reply import Failure, Gone, Reply
 from restprov.values.diagnostics import Problem
 
 _DEFAULT_TIMEOUT = 600.0
+# Polls and their retries end this long after the wait's own time is up.
+_LAST_POLL_SECONDS = 10.0
 _FIRST_INTERVAL, _LONGEST_INTERVAL = 0.25, 5.0
 # A reply, and the scope that sees it.
 Poll = tuple[Reply, Scope]
@@ -30,16 +32,22 @@ class Waiting:
         self.last: Poll | None = None
 
     def run(self, poll: Callable[[], Poll], first: Poll | None, *, deleting: bool) -> None:
+        timeout = self.wait.timeout or (float("inf") if self.call.deadline else _DEFAULT_TIMEOUT)
+        overdue = f"After {timeout:g}s, {self._goal} didn't hold. Raise the wait's \"timeout\" to allow more."
         try:
-            self._run(poll, first, deleting)
+            with self.call.within(timeout + _LAST_POLL_SECONDS, overdue):
+                if last := self._poll(poll, first, timeout, deleting):
+                    raise Problem("Timed out while waiting", f"{overdue} Last, {last}.")
         finally:
             # The write has gone on until now, so pages that were fetched meanwhile are stale.
             if not self._in_a_read:
                 self.call.session.note_write()
 
-    def _run(self, poll: Callable[[], Poll], first: Poll | None, deleting: bool) -> None:
+    def _poll(
+        self, poll: Callable[[], Poll], first: Poll | None, timeout: float, deleting: bool
+    ) -> Reply | None:
+        """Gives the last reply if the time ran out."""
         wait, call = self.wait, self.call
-        timeout = wait.timeout or (float("inf") if call.deadline else _DEFAULT_TIMEOUT)
         started, interval = time.monotonic(), _FIRST_INTERVAL
         if not first and (asked_for := retry_after(self._scope["response"]["headers"])):
             call.sleep(min(asked_for, timeout))
@@ -47,17 +55,16 @@ class Waiting:
             try:
                 reply, seen = self.last = first or poll()
                 if wait.until is not None and wait.until.holds(seen):
-                    return
+                    return None
                 self._check_failed(reply, seen)
             except Failure as failure:
                 if self._ends_with(failure, deleting):
-                    return
+                    return None
                 assert failure.reply is not None
                 reply = failure.reply
             first, waited = None, time.monotonic() - started
             if waited >= timeout:
-                detail = f"After {timeout:g}s, {self._goal} didn't hold. Last, {reply}."
-                raise Problem("Timed out while waiting", f'{detail} Raise the wait\'s "timeout".')
+                return reply
             call.report.progress(f"Still waiting after {waited:.0f}s: {reply}")
             pause = max(wait.interval or interval, retry_after(reply.headers) or 0)
             call.sleep(min(pause, timeout - waited))

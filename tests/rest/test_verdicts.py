@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rest.shop import WIDGET, change, create, error, read, stored
+from tests.rest.shop import ATTRIBUTES, WIDGET, change, create, error, read, stored
 from tests.support.client import Result
 from tests.support.mock_api import Reply
 
@@ -89,3 +89,28 @@ def test_select_can_say_that_a_reply_with_no_body_is_the_object(connect, api):
     attributes = {"name": {"type": "string", "required": True}}
     client = connect({"path": "/widgets/{name}", "read": {"select": "`{}`"}, "attributes": attributes})
     assert client.refresh(Result(WIDGET, {"name": "1"})).ok["name"] == "1"
+
+
+@pytest.mark.parametrize("path", ["/widgets/1", "/widgets/1/size"])
+@pytest.mark.parametrize("answer", [{"status": "ok"}, {}, Reply(200)])
+def test_among_several_reads_none_passes_for_a_part_that_it_lacks(connect, api, widgets, path, answer):
+    attributes = ATTRIBUTES | {
+        "name": {"type": "string", "required": True},
+        "size": {"type": "integer", "force_new": True},
+        "note": "string",
+    }
+    api.on("GET /widgets/1/size", {"size": 3})
+    api.on("GET /widgets/1/note", {})
+    reads = ["/widgets/{id}", "/widgets/{id}/size", "/widgets/{id}/note"]
+    client = connect({"read": reads, "attributes": attributes})
+    assert read(client, size=3, note="cleared since").ok["note"] is None
+    api.on(f"GET {path}", answer)
+    assert f"GET {path} answered" in error(read(client, size=3))
+
+
+def test_no_import_or_data_source_is_made_of_a_reply_that_is_not_the_object(connect, api):
+    api.on("GET /widgets/one", {"status": "ok"})
+    required = {"type": "string", "required": True}
+    client = connect({"path": "/widgets/{name}", "attributes": {"name": required, "colour": required}})
+    assert "doesn't fit" in error(client.import_(WIDGET, "one"))
+    assert "doesn't fit" in error(client.read_data(WIDGET, {"name": "one"}))

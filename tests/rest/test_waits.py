@@ -1,5 +1,6 @@
 import pytest
 
+from restprov.rest import waits
 from tests.rest.shop import ATTRIBUTES, change, create, error, read, stored
 from tests.support.mock_api import Reply
 
@@ -62,6 +63,14 @@ def test_a_wait_that_never_ends_times_out_with_the_object_saved(connect, api, wi
     result = create(connect(widget))
     assert said in error(result)
     assert (result["id"], result.tainted) == ("2", True)
+
+
+def test_a_poll_that_hangs_does_not_outlast_the_wait(connect, api, widgets, monkeypatch):
+    monkeypatch.setattr(waits, "_LAST_POLL_SECONDS", 0.1)
+    api.on("GET /widgets/2", Reply(delay=600))
+    result = create(connect({"create": {"wait": READY | {"timeout": "50ms"}}}, timeout="10m"))
+    assert "After 0.05s" in error(result)
+    assert result.tainted
 
 
 def test_an_error_does_not_pass_for_the_end_of_a_wait(connect, api, widgets):

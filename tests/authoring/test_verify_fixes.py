@@ -179,6 +179,25 @@ def test_an_optional_value_that_changes_by_itself_gets_computed(verify, api):
     assert verify(widget("seen: integer")).fixes == ["give widget.seen `computed: true`"]
 
 
+def test_a_read_that_lags_behind_a_write_is_a_mismatch(verify, api):
+    api.collection("/widgets")
+    api.on("PUT /widgets/1", lambda _: api.on("GET /widgets/1", {"id": "1", "name": "one"}, times=1))
+    result = verify(widget())
+
+    assert result.failed == ["update"]
+    assert 'may need a "wait"' in result.out
+
+
+def test_a_resource_that_cannot_be_read_is_only_written(verify, api):
+    widgets = api.collection("/widgets")
+    result = verify(widget("size: integer", "read: false"), "widget: {create: {name: n, size: 1}}")
+
+    assert result.status == 0
+    assert api.log == ["POST /widgets", "PUT /widgets/1", "DELETE /widgets/1"]
+    assert widgets.items == {}
+    assert "Left behind" not in result.out
+
+
 def keeping(api, refused):
     """PATCH ignores null, and refuses `refused` as a value of `it`."""
     widgets = api.collection("/widgets", store=lambda item: {"it": "public"} | item)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.findings import Fix
 from restprov.lifecycle.apply import apply
+from restprov.lifecycle.discrepancies import Unmet
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import Discrepancy, applied, refreshed
@@ -32,6 +33,8 @@ class Sighting(NamedTuple):
     found: Found | None
     # The replies to its writes; none if the plan was empty.
     writes: list[Reply]
+    # What apply's own read, just after them, found amiss.
+    unmet: list[Discrepancy]
 
     @property
     def is_create(self) -> bool:
@@ -48,6 +51,8 @@ class Specimen:
         self.sightings: list[Sighting] = []
         # The replies of the latest operation, logins aside.
         self.replies: list[Reply] = []
+        # What the latest apply warned of.
+        self._unmet: list[Discrepancy] = []
 
     @property
     def entry(self) -> Entry:
@@ -107,12 +112,14 @@ class Specimen:
 
     def sight(self, step: str, config: Object, before: Stored, revision: Revision | None = None) -> Sighting:
         writes = [reply for reply in self.replies if reply.method != "GET"]
-        return Sighting(step, config, before, self.look(revision) if self.entry.readable else None, writes)
+        found = self.look(revision) if self.entry.readable else None
+        return Sighting(step, config, before, found, writes, self._unmet)
 
     def carry_out(self, call: Call, config: Object | None, planned: Object | None) -> None:
         """Raises the first error, having kept the state that goes with it."""
         self.replies = []
         self.stored = apply(call, config, self.stored, planned)
+        self._unmet = [problem.discrepancy for problem in call.report.problems if isinstance(problem, Unmet)]
         for problem in call.report.problems:
             if not problem.warning:
                 raise problem

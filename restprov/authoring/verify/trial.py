@@ -25,6 +25,7 @@ from restprov.values.paths import path_text
 from restprov.values.secrets import Secrets
 
 _NO_KEY = "\nNo key fits all that was seen. Other values in the sample's create and update may tell more."
+_LAGS = '\nThat was just after the write, and the next read agreed. The write may need a "wait".'
 Progress = Callable[[str, str], None]
 
 
@@ -167,8 +168,18 @@ class Trial:
                 facts = describe(found, specimen.secrets) + ("" if fix else _NO_KEY)
                 yield Finding(step, attribute.place, facts, fix)
                 restore = True
+        yield from self._lagging()
         if restore:
             specimen.write("update", self._config)
+
+    def _lagging(self) -> Iterator[Finding]:
+        """Values that only apply's own read missed, which would be a warning at every apply."""
+        for sighting in self.specimen.sightings:
+            for found in sighting.unmet if self.outcome.verdict(sighting.step) != "FAIL" else ():
+                if found.attribute.lineage not in self._reported:
+                    self._reported.add(found.attribute.lineage)
+                    facts = describe(found, self.specimen.secrets)
+                    yield Finding(sighting.step, found.attribute.place, facts + _LAGS)
 
     def _import(self) -> Iterator[Finding]:
         specimen, mapper = self.specimen, self.specimen.revision.mapper

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from restprov.lifecycle.kept_secrets import with_secrets
 from restprov.lifecycle.private import Memory
 from restprov.lifecycle.reconcile import agrees
 from restprov.mapping.mapper.compare import comparable, equivalent
@@ -71,6 +72,8 @@ def _only_in_state(difference: Difference, memory: Memory) -> bool:
     attribute, _, before, after, replaces = difference
     if not (replaces or memory.imported):
         return False
+    if memory.imported and equivalent(attribute, with_secrets(attribute, after, before), before):
+        return True
     readable = attribute.returned == "always"
     if memory.imported and replaces and (is_null(after) or (is_null(before) and not readable)):
         return True

@@ -30,8 +30,8 @@ def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str
     return next((trial.compare for trial in trials if satisfies(trial, wanted, found)), None)
 
 
-def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
-    attribute, path, wanted, found, accepted = discrepancy
+def facts(discrepancy: Discrepancy, secrets: Secrets) -> str:
+    attribute, path, wanted, found, _ = discrepancy
 
     def shown(value: Value) -> str:
         if value is not None and holds(attribute, lambda inner: inner.sensitive):
@@ -39,28 +39,30 @@ def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
         text = dump_json(secrets.mask_data(meaning(attribute.type, value)))
         return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
 
-    name = path_text(path)
-    outlook = "The next plan will show the difference."
     if wanted is None:
-        summary, facts = (
-            f"The API didn't clear {name}",
-            f"{name} was removed, and the API still has {shown(found)}.",
-        )
+        return f"{path_text(path)} was removed, and the API still has {shown(found)}."
+    if not attribute.configurable:
+        return f"{path_text(path)} was {shown(wanted)}, and now is {shown(found)}."
+    return f"{path_text(path)} was set to {shown(wanted)}, and the API has {shown(found)}."
+
+
+def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
+    attribute, path, wanted, found, accepted = discrepancy
+    name, outlook = path_text(path), "The next plan will show the difference."
+    summary = f"The API didn't keep {name} as it was sent"
+    if wanted is None:
+        summary = f"The API didn't clear {name}"
         remedy = 'give it "clear" with the value that empties it, or "default" if the API always has a value'
     elif not attribute.configurable:
-        summary, facts = f"The API changed {name}", f"{name} was {shown(wanted)}, and now is {shown(found)}."
-        remedy, outlook = 'say "stable: false"', "The next refresh will store it."
+        summary, outlook = f"The API changed {name}", "The next refresh will store it."
+        remedy = 'say "stable: false"'
+    elif found is None:
+        remedy = 'say "returned: never", or where it is with "field" or "read"'
+    elif comparison := fitting_comparison(attribute, wanted, found):
+        remedy = f'say "compare: {comparison}"'
     else:
-        summary = f"The API didn't keep {name} as it was sent"
-        facts = f"{name} was set to {shown(wanted)}, and the API has {shown(found)}."
-        comparison = fitting_comparison(attribute, wanted, found)
-        if found is None:
-            remedy = 'say "returned: never", or where it is with "field" or "read"'
-        elif comparison:
-            remedy = f'say "compare: {comparison}"'
-        else:
-            remedy = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
+        remedy = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
     if accepted:
         outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
-    detail = f"{facts} {outlook}\nIf the API works so, {remedy} at {attribute.place}."
+    detail = f"{facts(discrepancy, secrets)} {outlook}\nIf the API works so, {remedy} at {attribute.place}."
     return Unmet(summary, detail, discrepancy)

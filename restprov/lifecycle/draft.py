@@ -1,14 +1,12 @@
 """An object while its requests run: what is planned, and what their replies have told."""
 
 from contextlib import suppress
-from typing import Any
 
+from restprov.lifecycle.payload import Payload
 from restprov.lifecycle.write_only import with_write_only
 from restprov.mapping.language.expression import Scope
 from restprov.mapping.mapper.walk import Object, blank, fill_unknowns, holds, map_objects
-from restprov.mapping.mapper.writing import Writer
 from restprov.mapping.model import Attribute, Request, Wait
-from restprov.rest.bodies import json_patch, merge_patch
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found, capture, find, poller
@@ -16,10 +14,7 @@ from restprov.rest.reply import Reply
 from restprov.rest.runner import send
 from restprov.rest.waits import Waiting
 from restprov.values.diagnostics import Problem
-from restprov.values.documents import without
 from restprov.values.types import UNKNOWN, Value, plain
-
-_PATCHES = ("merge_patch", "json_patch")
 
 
 class Draft:
@@ -34,6 +29,8 @@ class Draft:
         # What expressions see as `prior`.
         self.prior = stored
         self._config = config
+        # Sent in place of the planned values, since they hold secrets that the plan leaves out.
+        self.kept: Object = {}
         # Stands in for the plan's unknowns: stored values at first, then what replies tell.
         self.learned = dict(stored) if stored else blank(self.attributes)
         self._settled: set[str] = set()
@@ -76,24 +73,21 @@ class Draft:
     def run(self, request: Request, operation: str) -> None:
         """Sends the request unless it isn't needed, waits if it says so, and learns from the replies."""
         call = self.call
-        values = with_write_only(call.mapper, self.values, self._config)
+        values = self._to_send
         scope = call.scope(
             values, prior=plain(self.prior), response=self.last[1]["response"] if self.last else {}
         )
-        writer = self._writer(request, operation, values)
+        payload = Payload(call.entry, request, operation, values, self.stored)
         if request.mentions("fields"):
-            scope["fields"] = writer.fields(self.attributes, values, self.stored)
+            scope["fields"] = payload.fields()
         if request.mentions("current"):
-            current = self.find().object
-            sent = (
-                writer.sent_fields(self.attributes, values, self.stored) if request.mentions("fields") else ()
-            )
-            scope["current"] = without(current, sent) if isinstance(current, dict) else current
+            scope["current"] = payload.current(self.find().object)
         if request.when and not request.when.holds(scope):
             return
         overrides = Overrides(referrer=self.last[0].url if self.last else None)
-        if request.encoding in _PATCHES and request.body and "fields" in scope:
-            if not (patch := self._patch(request, writer, scope)):
+        if payload.is_patch:
+            read = (lambda: self.find().object) if call.entry.readable and self.prior else None
+            if not (patch := payload.patch(scope, self._sent_before, read)):
                 return
             overrides = overrides._replace(body=patch)
         makes_object = not self.written and (operation in ("create", "open") or self._gets_new_id)
@@ -108,6 +102,18 @@ class Draft:
             self._wait(request.wait, reply, seen, deleting=operation == "delete")
 
     @property
+    def _to_send(self) -> Object:
+        return with_write_only(self.call.mapper, self.values | self.kept, self._config)
+
+    @property
+    def _sent_before(self) -> Object | None:
+        if self.stored:
+            return with_write_only(
+                self.call.mapper, self.stored, self._config, unless_changed_from=self.planned
+            )
+        return self._to_send if self._follows_create else None
+
+    @property
     def _gets_new_id(self) -> bool:
         return any(self.planned[name] is UNKNOWN for name in self.call.entry.identity)
 
@@ -119,46 +125,6 @@ class Draft:
         # Until a later write still needs the old name, the object may yet be under it.
         later = updates[next((i for i, other in enumerate(updates) if other is request), 0) + 1 :]
         return not any(old_names & other.path.references for other in later if not other.safe)
-
-    def _writer(self, request: Request, operation: str, values: Object) -> Writer:
-        entry, stored = self.call.entry, self.stored or values
-        left_out = [
-            name
-            for name in request.path.attributes
-            if not entry.attribute(name).insists
-            and not (
-                name in entry.identity and stored[name] != values[name] and entry.attribute(name).configurable
-            )
-        ]
-        patches = request.encoding == "merge_patch" or (
-            request.method == "PATCH" and request.encoding != "json_patch"
-        )
-        return Writer("update" if operation == "update" else "create", patches, left_out)
-
-    def _patch(self, request: Request, writer: Writer, scope: Scope) -> Any:
-        """The body of a changes-only request, which is empty if nothing that it sends has changed."""
-        assert request.body is not None
-        before: dict[str, Any] = {}
-        if self.stored:
-            old = with_write_only(
-                self.call.mapper, self.stored, self._config, unless_changed_from=self.planned
-            )
-            before = writer.fields(self.attributes, old, None)
-        elif self._follows_create:
-            sent = with_write_only(self.call.mapper, self.values, self._config)
-            before = writer._replace(occasion="always").fields(self.attributes, sent, None)
-        if request.encoding == "merge_patch":
-            changes = merge_patch(before, scope["fields"])
-            return request.body.evaluate(scope | {"fields": changes}) if changes else None
-        after = request.body.evaluate(scope)
-        if not isinstance(after, dict):
-            return after  # The mapping wrote the operations itself.
-        old_body = request.body.evaluate(scope | {"fields": before})
-        operations = list(json_patch(old_body, after, None))
-        adds_object = any(step["op"] == "add" and isinstance(step["value"], dict) for step in operations)
-        if adds_object and self.call.entry.readable and self.prior:
-            return list(json_patch(old_body, after, self.find().object))
-        return operations
 
     def _learn(self, request: Request, reply: Reply, seen: Scope, operation: str) -> None:
         call = self.call
@@ -197,7 +163,7 @@ class Draft:
     def _wait(self, wait: Wait, reply: Reply, seen: Scope, *, deleting: bool) -> None:
         call = self.call
         found: list[Found] = []
-        seen = seen | {"self": plain(with_write_only(call.mapper, self.values, self._config))}
+        seen = seen | {"self": plain(self._to_send)}
 
         def read() -> tuple[Reply, Scope]:
             found[:] = [self.find(fresh=True)]

@@ -18,7 +18,7 @@ from restprov.values.diagnostics import Problem
 from restprov.values.types import Value
 
 FORMAT = 1
-_IMPORTED, _UNREAD = 1, 2
+_IMPORTED, _UNREAD, _KEEPS_SECRETS = 1, 2, 4
 _MARK, _DIGEST = 3, 6
 # Where an attribute's value lies: for each collection on the way, which element.
 Trail = tuple[str, ...]
@@ -74,6 +74,8 @@ class Memory:
         self.imported = False
         # Only its identity is known so far.
         self.unread = False
+        # It has secrets from before its import that the configuration leaves out.
+        self.keeps_secrets = False
         # The attributes that were mapped when it was last read.
         self._known = b""
         # By location, what the API filled in by itself.
@@ -95,6 +97,7 @@ class Memory:
         try:
             flags, known, filled, echoes = msgpack.unpackb(private[1:])
             memory.imported, memory.unread = bool(flags & _IMPORTED), bool(flags & _UNREAD)
+            memory.keeps_secrets = bool(flags & _KEEPS_SECRETS)
             memory._known, memory._echoes = b"".join(_chunks(known, _MARK)), set(_chunks(echoes, _DIGEST))
             for entry in _chunks(filled, 2 * _DIGEST):
                 memory._filled.setdefault(entry[:_DIGEST], set()).add(entry[_DIGEST:])
@@ -104,7 +107,7 @@ class Memory:
         return memory
 
     def dump(self) -> bytes:
-        flags = _IMPORTED * self.imported + _UNREAD * self.unread
+        flags = _IMPORTED * self.imported + _UNREAD * self.unread + _KEEPS_SECRETS * self.keeps_secrets
         filled = sorted(location + value for location, values in self._filled.items() for value in values)
         return bytes([FORMAT]) + msgpack.packb(
             [flags, self._known, b"".join(filled), b"".join(sorted(self._echoes))]
@@ -113,6 +116,7 @@ class Memory:
     def after_write(self) -> "Memory":
         """A fresh start, but for what the API once filled into attributes that are set now."""
         fresh = Memory(self._mapper)
+        fresh.keeps_secrets = self.keeps_secrets
         if self._filled and self._mapper:
             outside_collections = {_location(a.lineage) for a in descendants(self._mapper.attributes)}
             fresh._filled = {at: values for at, values in self._filled.items() if at in outside_collections}
@@ -120,6 +124,10 @@ class Memory:
 
     def mark_read(self) -> None:
         self._known, self.unread = self._mapped, False
+
+    def mark_unmapped(self) -> None:
+        """Makes the next read take whatever is unset for filled in by the API."""
+        self._known = b""
 
     def is_newly_mapped(self, attribute: Attribute) -> bool:
         if self._known == self._mapped:
@@ -150,7 +158,8 @@ class Memory:
 
 
 def _echo(attribute: Attribute, wanted: Value, found: Value) -> bytes:
-    return _digest(*attribute.lineage, fingerprint(attribute, wanted), fingerprint(attribute, found))
+    # Without the name, so that it outlives `renamed_from`.
+    return _digest(fingerprint(attribute, wanted), fingerprint(attribute, found))
 
 
 def is_foreign(private: bytes) -> bool:

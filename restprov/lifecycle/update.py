@@ -4,6 +4,7 @@ from restprov.lifecycle.create import occupant
 from restprov.lifecycle.differences import differences, real_differences
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import identity_of, import_block, import_id, is_named
+from restprov.lifecycle.kept_secrets import with_secrets
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import refreshed
 from restprov.lifecycle.settle import settle, writing
@@ -23,6 +24,9 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
     draft = Draft(call, planned, prior, config)
     values = draft.values
     call.scope(values)  # For scope() in `compare`.
+    if memory.imported and _kept_secrets(draft, prior):
+        memory.keeps_secrets = True
+        memory.mark_unmapped()
     if not real_differences(draft.attributes, prior, values, memory):
         for difference in differences(draft.attributes, prior, values):
             if difference.replaces and difference.after is not None:
@@ -30,6 +34,12 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
         return Stored(values, memory.dump())
     with writing(call, "update", values):
         _check_new_name(call, prior, values)
+        if memory.keeps_secrets:
+            # Once it is ours, a secret that was in the state and now is left out is meant to go.
+            removed = {} if memory.imported else _kept_secrets(draft, prior)
+            kept = _kept_secrets(draft, draft.find().values(call))
+            draft.kept = {name: value for name, value in kept.items() if name not in removed}
+            call.mapper.hide(call.report.secrets, values | draft.kept)
         try:
             for request in call.entry.requests.get("update", ()):
                 draft.run(request, "update")
@@ -45,6 +55,15 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
                 raise problem from None
             call.report.problems.append(problem)
             return _recover(draft, prior, memory, problem)
+
+
+def _kept_secrets(draft: Draft, source: Object) -> Object:
+    """The attributes to which `source` adds a secret, with it."""
+    values = draft.values
+    filled = {
+        a.name: with_secrets(a, values[a.name], source[a.name]) for a in draft.attributes if a.configurable
+    }
+    return {name: value for name, value in filled.items() if value != values[name]}
 
 
 def _check_new_name(call: Call, prior: Object, values: Object) -> None:

@@ -114,3 +114,21 @@ def test_a_value_that_was_only_imported_may_stay_when_it_is_removed(shop):
     shop.import_("1")
     assert shop.apply({}).diagnostics == ()
     assert shop.plan({}).action == "no-op"
+
+
+@pytest.mark.parametrize("first_name", ["a", "b"])
+def test_secrets_that_an_import_found_outlive_updates_that_dont_mention_them(shop, first_name):
+    secret = "{type: string, sensitive: true}"
+    keys = f"{{type: list(object), attributes: {{label: string, key: {secret}}}}}"
+    secrets = {"pin": "1234", "keys": [{"label": "l", "key": "5678"}]}
+    collection = things(shop, f"name: string, pin: {secret}, keys: {keys}")
+    collection.add({"name": "a"} | secrets)
+    shop.import_("1")
+    for name in (first_name, "c"):
+        config = {"name": name, "keys": [{"label": "l"}]}
+        assert shop.apply(config).diagnostics == ()
+        assert collection.items["1"] == {"id": "1", "name": name} | secrets
+        assert shop.plan(config).action == "no-op"
+    shop.apply(config | {"pin": "ours"})
+    shop.apply(config)
+    assert "pin" not in collection.items["1"]

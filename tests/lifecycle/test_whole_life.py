@@ -257,7 +257,10 @@ def test_a_create_that_would_overwrite_shows_an_import_block_that_works(workspac
         resources:
           note:
             path: /shelves/{shelf}/notes/{name}
-            attributes: {shelf: {type: string, required: true}, name: {type: string, required: true}, text: string}
+            attributes:
+              shelf: {type: string, required: true}
+              name: {type: string, required: true}
+              text: string
     """)
     workspace.env["SHOP_BASE_URL"] = api.url
     api.on("GET /shelves/{shelf}/notes/{name}", {"text": "theirs"})

@@ -90,3 +90,9 @@ def fill_unknown(attribute: Attribute, planned: Value, source: Value) -> Value:
 def holds(attribute: Attribute, test: Callable[[Attribute], object]) -> bool:
     """Whether the attribute or one below it passes `test`."""
     return bool(test(attribute)) or any(holds(child, test) for child in attribute.children)
+
+
+def is_hidden(attribute: Attribute) -> bool:
+    """Terraform can't hide a part of a set's element, nor of a type whose children it doesn't know."""
+    hides_whole = not attribute.nested or attribute.type.kind == "set"
+    return attribute.sensitive or (hides_whole and holds(attribute, lambda inner: inner.sensitive))

@@ -1,0 +1,20 @@
+"""A generated configuration has null for every secret, so there an absent one is kept, never cleared."""
+
+from restprov.mapping.mapper.walk import Object, holds, is_hidden, map_objects
+from restprov.mapping.model import Attribute
+from restprov.values.types import Value, is_null
+
+
+def with_secrets(attribute: Attribute, value: Value, source: Value) -> Value:
+    """`value`, with what `source` has for each secret that it leaves out."""
+    if is_null(value):
+        return source if is_hidden(attribute) and not is_null(source) else value
+    if not any(holds(child, lambda inner: inner.sensitive) for child in attribute.children):
+        return value
+
+    def combine(one: Object, other: Object | None) -> Object:
+        return {
+            c.name: with_secrets(c, one[c.name], other[c.name] if other else None) for c in attribute.children
+        }
+
+    return map_objects(attribute, value, source, combine)

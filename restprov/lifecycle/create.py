@@ -1,13 +1,17 @@
 """Makes an object. Once it exists, it is in the state or the error says how to import it."""
 
+import threading
+from contextlib import AbstractContextManager, nullcontext
+
 from restprov.lifecycle.draft import Draft
-from restprov.lifecycle.identity import import_block, is_named
+from restprov.lifecycle.identity import import_block, import_id, is_named
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.settle import settle, writing
+from restprov.lifecycle.vacancy import occupant_before_create
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.rest.call import Call
-from restprov.rest.lookup import Elsewhere, Found, find
-from restprov.rest.reply import Failure, Gone
+from restprov.rest.lookup import Found
+from restprov.rest.reply import Failure
 from restprov.rest.waits import WaitFailed
 from restprov.values.diagnostics import Problem, as_problem
 from restprov.values.jsontext import shape_of
@@ -19,7 +23,7 @@ def create(call: Call, planned: Object, config: Object) -> Stored:
     draft = Draft(call, planned, None, config)
     requests = call.entry.requests["create"]
     first_write = next(index for index, request in enumerate(requests) if not request.safe)
-    with writing(call, "create", draft.values):
+    with _claiming_name(call, planned), writing(call, "create", draft.values):
         for request in requests[:first_write]:
             draft.run(request, "create")
         if existing := _existing(draft):
@@ -40,20 +44,18 @@ def create(call: Call, planned: Object, config: Object) -> Stored:
             return _salvage(draft, as_problem(error))
 
 
+def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
+    """Or two resources with one name could both find it free."""
+    if not is_named(call.mapper, planned):
+        return nullcontext()
+    name = ("name", call.entry.type_name, import_id(call.mapper, planned).casefold())
+    return call.holding(call.session.shared(name, threading.Lock))
+
+
 def _given(draft: Draft, config: Object) -> Object:
     """The values that the configuration or a default sets."""
     planned = draft.planned
     return {name: config[name] if planned[name] in (None, UNKNOWN) else planned[name] for name in planned}
-
-
-def occupant(call: Call, values: Object) -> Found | None:
-    """What is there under this identity, if anything."""
-    try:
-        return find(call, values)
-    except (Gone, Elsewhere):
-        return None
-    except Problem as problem:
-        raise problem.add("This was the check that the name is free, so nothing was written.") from None
 
 
 def _existing(draft: Draft) -> Found | None:
@@ -63,7 +65,7 @@ def _existing(draft: Draft) -> Found | None:
     lookup = entry.requests["list" if entry.found_in_list else "read"][0]
     if any(values[name] is None for name in lookup.path.attributes):
         return None
-    return occupant(draft.call, values)
+    return occupant_before_create(draft.call, values)
 
 
 def _adopt(draft: Draft, existing: Found) -> Stored:

@@ -1,6 +1,5 @@
 """Changes an object. After a failure, the state is what the API has, never what was planned."""
 
-from restprov.lifecycle.create import occupant
 from restprov.lifecycle.differences import differences, real_differences
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import identity_of, import_block, import_id, is_named
@@ -8,6 +7,7 @@ from restprov.lifecycle.kept_secrets import with_secrets
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import refreshed
 from restprov.lifecycle.settle import settle, writing
+from restprov.lifecycle.vacancy import occupant
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
 from restprov.rest.lookup import Elsewhere, find

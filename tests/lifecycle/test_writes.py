@@ -1,7 +1,10 @@
 """The requests of creates, updates and deletes, and what a failure of each leaves in the state."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from tests.support.client import Client
 from tests.support.mock_api import DROP, Reply
 
 BY_ID = """
@@ -181,3 +184,27 @@ def test_a_required_value_that_is_null_is_never_written(shop, api):
     assert shop.plan({"name": "a"}).action == "no-op"
     assert shop.apply({"name": "b"}).errors[0].path == ("password",)
     assert api.writes == []
+
+
+def test_a_listed_name_in_another_case_isnt_overwritten_unless_the_mapping_tells_them_apart(shop, api, named):
+    mapping = "path: /things/{name}\nread: list\nattributes:\n  name: {type: string, required: true}"
+    api.on("GET /things", lambda _: list(named.values()))
+    named["KEY"] = {"name": "KEY"}
+    shop.map(mapping)
+    assert "case_insensitive" in shop.apply({"name": "key"}).errors[0]
+    assert api.writes == []
+    shop.map(mapping.replace("true}", "true, compare: {by: '@'}}"))
+    assert shop.apply({"name": "key"}).diagnostics == ()
+    assert list(named) == ["KEY", "key"]
+
+
+def test_of_two_creates_with_one_name_at_once_only_one_writes(shop, api, named):
+    shop.map(BY_NAME)
+    api.on("GET /things/a", lambda _: None if named else Reply(404, delay=0.1))
+    with Client(shop.path) as client, ThreadPoolExecutor() as pool:
+        client.configure(base_url=api.url)
+        results = list(
+            pool.map(lambda note: client.converge("shop_thing", {"name": "a", "note": note}), "xy")
+        )
+    assert sorted(len(result.errors) for result in results) == [0, 1]
+    assert len(api.writes) == 1

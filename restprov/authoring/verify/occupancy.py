@@ -6,7 +6,7 @@ from contextlib import suppress
 from restprov.authoring.verify.edits import Edit, first_write
 from restprov.authoring.verify.listing import case_edits, item_of
 from restprov.authoring.verify.specimen import Specimen
-from restprov.lifecycle.create import occupant
+from restprov.lifecycle.vacancy import occupant
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.reply import Reply

@@ -12,7 +12,8 @@ from restprov.authoring.verify.reading import drifting, thin_reply, unfilled
 from restprov.authoring.verify.samples import Sample
 from restprov.authoring.verify.specimen import Specimen
 from restprov.authoring.verify.updating import fix_update
-from restprov.authoring.verify.values import Inquiry, describe
+from restprov.authoring.verify.values import Inquiry
+from restprov.lifecycle import discrepancies
 from restprov.lifecycle.differences import real_differences
 from restprov.lifecycle.identity import import_id, parse_import_id, start_import
 from restprov.lifecycle.plan import plan
@@ -165,7 +166,7 @@ class Trial:
                     inquiry = Inquiry(specimen, attribute)
                     fix = inquiry.fix() if inquiry.wrong else None
                 step = "read" if sighting.is_create else sighting.step
-                facts = describe(found, specimen.secrets) + ("" if fix else _NO_KEY)
+                facts = discrepancies.facts(found, specimen.secrets) + ("" if fix else _NO_KEY)
                 yield Finding(step, attribute.place, facts, fix)
                 restore = True
         yield from self._lagging()
@@ -178,7 +179,7 @@ class Trial:
             for found in sighting.unmet if self.outcome.verdict(sighting.step) != "FAIL" else ():
                 if found.attribute.lineage not in self._reported:
                     self._reported.add(found.attribute.lineage)
-                    facts = describe(found, self.specimen.secrets)
+                    facts = discrepancies.facts(found, self.specimen.secrets)
                     yield Finding(sighting.step, found.attribute.place, facts + _LAGS)
 
     def _import(self) -> Iterator[Finding]:

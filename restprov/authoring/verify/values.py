@@ -10,12 +10,9 @@ from restprov.authoring.verify.findings import Fix
 from restprov.authoring.verify.specimen import Sighting, Specimen
 from restprov.lifecycle.discrepancies import fitting_comparison
 from restprov.lifecycle.reconcile import Discrepancy
-from restprov.mapping.mapper.walk import Object, every_value, holds
+from restprov.mapping.mapper.walk import Object, every_value
 from restprov.mapping.model import Attribute
-from restprov.values.equality import canonical, is_empty, meaning
-from restprov.values.jsontext import dump_json
-from restprov.values.paths import path_text
-from restprov.values.secrets import MASK, Secrets
+from restprov.values.equality import canonical, is_empty
 from restprov.values.types import DYNAMIC, Value, plain
 
 _FITS_ALL = "With it, every read agrees with what was written."
@@ -29,17 +26,6 @@ def values_of(specimen: Specimen, attribute: Attribute, values: Object | None) -
     """Each value that the attribute has in an object, at any depth."""
     located = every_value(specimen.entry.attributes, values) if values else ()
     return [plain(value) for found, value, _ in located if found.lineage == attribute.lineage]
-
-
-def describe(discrepancy: Discrepancy, secrets: Secrets) -> str:
-    attribute, path, wanted, found, _ = discrepancy
-    hidden = holds(attribute, lambda inner: inner.sensitive)
-    ours, theirs = (
-        MASK if hidden and value is not None else dump_json(secrets.mask_data(meaning(attribute.type, value)))
-        for value in (wanted, found)
-    )
-    was = "removed" if wanted is None else f"set to {ours}" if attribute.configurable else ours
-    return f"{path_text(path)} was {was}, and the API has {theirs}."
 
 
 class Inquiry:

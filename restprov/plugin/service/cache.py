@@ -77,10 +77,8 @@ def _write(entry: str, payload: bytes) -> None:
 
 def _folder() -> str:
     # platformdirs would cost each start 12 ms.
-    usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA", "~")}.get(
-        sys.platform, "~/.cache"
-    )
-    base = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual)
+    usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA", "~")}
+    base = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual.get(sys.platform, "~/.cache"))
     return os.path.join(base if os.path.isabs(base) else os.devnull, "restprov", "mappings")
 
 
@@ -89,10 +87,6 @@ def _code_version() -> str:
     package = os.path.dirname(restprov.__file__)
     folders = ("mapping", "mapping/expand", "mapping/language", "plugin/service", "values")
     stamps = [os.stat(sys.executable).st_mtime_ns]
-    for folder in (os.path.join(package, folder) for folder in folders):
-        stamps += (
-            [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]
-            if os.path.isdir(folder)
-            else []
-        )
+    for folder in filter(os.path.isdir, (os.path.join(package, folder) for folder in folders)):
+        stamps += [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]
     return f"{restprov.__version__} {max(stamps)}"

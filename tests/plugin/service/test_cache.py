@@ -1,0 +1,72 @@
+"""The cache of checked mappings never changes what is served."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import restprov
+from restprov.mapping import loader
+from tests.support.client import Client
+
+PART = "resources: {NAME: {path: /things, attributes: {id: {type: string, computed: true}}}}"
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "restprov" / "mappings"
+
+
+@pytest.fixture
+def served(tmp_path, cache):
+    (tmp_path / "shop.yaml").write_text("version: 1\ninclude: part.yaml\n")
+    (tmp_path / "part.yaml").write_text(PART.replace("NAME", "one"))
+
+    def resources():
+        with Client(tmp_path / "shop.yaml") as client:
+            return list(client.schema.resource_schemas)
+
+    return resources
+
+
+@pytest.fixture
+def checks(monkeypatch):
+    calls, load = [], loader.load_mapping
+    monkeypatch.setattr(loader, "load_mapping", lambda path: calls.append(path) or load(path))
+    return calls
+
+
+def test_a_mapping_is_checked_once_until_an_included_file_or_restprov_changes(
+    served, checks, tmp_path, monkeypatch
+):
+    assert served() == served() == ["restprov_one"]
+    assert len(checks) == 1
+    (tmp_path / "part.yaml").write_text(PART.replace("NAME", "two"))
+    assert served() == served() == ["restprov_two"]
+    monkeypatch.setattr(restprov, "__version__", "99")
+    served()
+    assert len(checks) == 3
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda data: data[:-9], lambda data: data.replace(b"one", b"owe")]
+)
+def test_a_damaged_entry_is_replaced(served, cache, damage):
+    served()
+    [entry] = cache.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert served() == ["restprov_one"]
+    assert entry.stat().st_mode & 0o077 == 0
+
+
+def test_a_cache_that_cant_be_written_is_done_without(served, tmp_path):
+    (tmp_path / "cache").write_text("a file where the folder should be")
+    assert served() == served() == ["restprov_one"]
+
+
+def test_starts_at_the_same_time_leave_one_whole_entry(served, cache, checks):
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: served(), range(8))) == [["restprov_one"]] * 8
+    checks.clear()
+    served()
+    assert (checks, len(list(cache.iterdir()))) == ([], 1)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import referencing
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
-from restprov.mapping.model import Attribute
+from restprov.mapping.model import Attribute, descendants
 from restprov.mapping.place import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
@@ -21,6 +21,7 @@ from restprov.values.numbers import exact
 from restprov.values.times import parse_duration, parse_timestamp
 from restprov.values.types import DYNAMIC, STRING, Type, Value
 
+_LONGEST_MESSAGE = 300
 _OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _OF_TEXT = ("minLength", "maxLength", "pattern", "format")
 _OF_ARRAYS = (
@@ -124,13 +125,13 @@ def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps,
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
     """How a wholly known value breaks the attribute's rules."""
     validator = _Validator(attribute.validate, format_checker=_FORMATS, registry=referencing.Registry())
+    is_secret = any(part.sensitive for part in descendants((attribute,)))
     for error in validator.iter_errors(_readable(_as_data(attribute.type, value))):
         rule = f"{error.validator}: {dump_json(error.validator_value)[:1000]}" if error.validator else "false"
         demand = f"it must satisfy {rule}"
-        yield (
-            tuple(error.absolute_path),
-            demand if attribute.sensitive else f"{error.message[:300]} ({demand})",
-        )
+        # The message quotes the value. A long one isn't cut, since a part of a secret would escape masking.
+        quotes = not is_secret and len(error.message) <= _LONGEST_MESSAGE
+        yield tuple(error.absolute_path), f"{error.message} ({demand})" if quotes else demand
 
 
 class _Number(Decimal):

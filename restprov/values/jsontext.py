@@ -28,7 +28,22 @@ def _encoder(order: Any) -> "msgspec.json.Encoder":
 
 
 def dump_json(data: Any, *, sort: bool = False) -> str:
-    return _encoder("sorted" if sort else None).encode(data).decode()
+    encoder = _encoder("sorted" if sort else None)
+    try:
+        return encoder.encode(data).decode()
+    except UnicodeEncodeError:
+        return encoder.encode(_with_escapes(data)).decode()
+
+
+def _with_escapes(data: Any) -> Any:
+    """An API that cuts an emoji in half sends a lone surrogate, which JSON can hold only as an escape."""
+    import msgspec
+
+    if isinstance(data, dict):
+        return {name.encode(errors="replace").decode(): _with_escapes(item) for name, item in data.items()}
+    if isinstance(data, list):
+        return [_with_escapes(item) for item in data]
+    return msgspec.Raw(json.dumps(data)) if isinstance(data, str) else data
 
 
 def as_text(data: Any) -> str:
@@ -45,7 +60,11 @@ def shape_of(data: Any, depth: int = 2) -> str:
     if isinstance(data, dict):
         if not data or not depth:
             return "{...}" if data else "{}"
-        shown = [f"{name[:40]}: {shape_of(data[name], depth - 1)}" for name in list(data)[:20]]
+        # A long key isn't cut, since a part of a secret would escape masking.
+        shown = [
+            f"{name if len(name) <= 40 else '...'}: {shape_of(data[name], depth - 1)}"
+            for name in list(data)[:20]
+        ]
         return "{" + ", ".join(shown + ["..."] * (len(data) > 20)) + "}"
     if isinstance(data, list):
         return f"[{shape_of(data[0], depth - 1) if depth else '...'}]" if data else "[]"

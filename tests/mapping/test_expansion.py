@@ -123,7 +123,7 @@ def test_identity_and_creates_path_replace_the_object_unless_it_is_a_rename(file
     widget = files.resource("""
         create: POST /{org}/w
         read: /w/{name}
-        update: /w/{prior.name}
+        update: /{org}/w/{prior.name}
         attributes:
           org: string
           name: {type: string, force_new: false}

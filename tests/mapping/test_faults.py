@@ -154,6 +154,7 @@ def test_a_faulty_key_of_a_resource_gives_one_fault(files, key, told):
             "path: /w/{n}\nattributes: {n: {type: string, encode: lower(@)}}",
             "write the expression in the path",
         ),
+        ("create: /w\nread: /w/{n}\nattributes: {n: string, m: {type: string, field: n}}", 'field "n" too'),
         ("path: /w/{n}\nattributes: {n: set(string)}", "is part of the identity"),
         (
             "path: /w/{n}\nversion: one\nattributes: {n: {type: string, renamed_from: m}}",

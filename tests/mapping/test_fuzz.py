@@ -147,7 +147,13 @@ def random_mapping(folder, seed, size):
             return part
 
     mapping = {"version": 1} | sound(
-        lambda: {"provider": {"name": "shop", "meta": random_attributes(chance)}}
+        lambda: {
+            "provider": {
+                "name": "shop",
+                "meta": random_attributes(chance),
+                "attributes": random_attributes(chance),
+            }
+        }
     )
     for section in ("resources", "data_sources", "ephemeral_resources", "actions", "functions"):
         entries = (

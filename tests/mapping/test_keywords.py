@@ -35,3 +35,9 @@ def test_the_message_about_a_sensitive_value_leaves_it_out(files):
         "path: /w\nattributes: {id: {type: string, sensitive: true, validate: {minLength: 9}}}"
     )
     assert list(violations(widget.attribute("id"), "hunter2")) == [((), "it must satisfy minLength: 9")]
+
+
+def test_so_does_that_about_an_object_with_a_sensitive_child(files):
+    login = "{type: object, validate: {minProperties: 2}, attributes: {pin: {type: string, sensitive: true}}}"
+    attribute = files.resource(f"path: /w\nattributes: {{id: string, login: {login}}}").attribute("login")
+    assert list(violations(attribute, {"pin": "1234"})) == [((), "it must satisfy minProperties: 2")]

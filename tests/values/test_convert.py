@@ -6,7 +6,7 @@ import pytest
 
 from restprov.values.convert import Mismatch, converter
 from restprov.values.equality import equal
-from restprov.values.jsontext import as_text, parse_json
+from restprov.values.jsontext import as_text, dump_json, parse_json, shape_of
 from restprov.values.paths import path_text
 from restprov.values.types import BOOL, DYNAMIC, INTEGER, JSON, NUMBER, STRING, Dynamic, Type
 
@@ -88,3 +88,12 @@ def test_equality_follows_the_type(type_, one, other, same):
 def test_a_number_in_a_url_has_no_exponent():
     numbers = parse_json("[5.3502e6, 1e-7, 1.50, -0.0, 1e30]")
     assert list(map(as_text, numbers)) == ["5350200", "0.0000001", "1.5", "0", "1" + "0" * 30]
+
+
+def test_half_an_emoji_is_written_back_as_it_came():
+    text = r'{"cut":["a\ud83d",0.10]}'
+    assert dump_json(parse_json(text)) == text
+
+
+def test_a_shape_has_no_value_and_no_part_of_a_long_key():
+    assert shape_of({"token": "hunter2", "x" * 41: [1]}) == "{token: string, ...: [number]}"

@@ -1,6 +1,6 @@
 """What Terraform and the language forbid an attribute to be."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from restprov.mapping.expand.context import Context
@@ -173,7 +173,9 @@ def _check_validation(context: Context, attribute: Attribute) -> None:
             context.fault(place, f"the default breaks this rule: {message}; change one")
 
 
-def check_siblings(context: Context, attributes: Attributes, kind: str) -> None:
+def check_siblings(
+    context: Context, attributes: Attributes, kind: str, only_in_paths: Collection[str]
+) -> None:
     names: set[str] = set()
     senders: dict[tuple[str, ...], Attribute] = {}
     for attribute in attributes:
@@ -183,12 +185,12 @@ def check_siblings(context: Context, attributes: Attributes, kind: str) -> None:
                 f'"write_only" adds "{attribute.name}", which is defined too; rename that one',
             )
         names.add(attribute.name)
-        only_in_paths = attribute.pinned and attribute.replaces and not attribute.insists
-        if (
-            attribute.sent == "never"
-            or only_in_paths
-            or kind not in ("resource", "action", "ephemeral resource")
-        ):
+        if attribute.name in only_in_paths and not attribute.insists:
+            if attribute.encode:
+                remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
+                context.fault(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')
+            continue
+        if attribute.sent == "never" or kind not in ("resource", "action", "ephemeral resource"):
             continue
         first = senders.setdefault(attribute.field, attribute)
         exclusive = {first.sent, attribute.sent} == {

@@ -27,6 +27,8 @@ class Surroundings(NamedTuple):
     identity: Collection[str] = ()
     in_paths: Collection[str] = ()
     in_create_path: Collection[str] = ()
+    # In the path of every request that sends fields, and so in no body.
+    only_in_paths: Collection[str] = ()
     # Named by an update's expressions, so sent in some way even with `sent: never`.
     in_updates: Collection[str] = ()
     captured: Collection[str] = ()
@@ -61,7 +63,7 @@ def expand_attributes(
         ):
             attributes.append(_version_of(attribute))
     if context.faults is not None:
-        check_siblings(context, tuple(attributes), around.kind)
+        check_siblings(context, tuple(attributes), around.kind, () if ancestors else around.only_in_paths)
     return tuple(attributes)
 
 

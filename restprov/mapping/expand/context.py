@@ -16,7 +16,7 @@ from restprov.values.times import parse_duration
 if TYPE_CHECKING:
     from restprov.mapping.faults import Faults
 
-# By an expression's text, after "@" for one that starts at a value of its own.
+# By an expression's text, after "&" for one that starts at a value of its own.
 KnownReferences = dict[str, list[list[str]]]
 
 TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")  # A method or a header's name.
@@ -66,7 +66,7 @@ class Context(NamedTuple):
     def expression(self, value: Any, place: Place, *, at_scope: bool = True) -> Expression:
         text = value if isinstance(value, str) else f"`{as_text(value)}`"
         expression = Expression(text, place, at_scope=at_scope)
-        key = text if at_scope else f"@ {text}"
+        key = text if at_scope else f"&{text}"
         if key in self.known:
             expression.references = frozenset((root, member) for root, member in self.known[key])
         if self.faults is not None:

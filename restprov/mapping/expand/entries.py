@@ -10,7 +10,6 @@ from restprov.mapping.expand.attributes import (
     expand_attributes,
 )
 from restprov.mapping.expand.context import Context
-from restprov.mapping.expand.request_checks import check_requests
 from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests, shared_parts
 from restprov.mapping.language.expression import Expression
 from restprov.mapping.model import Attribute, Entry, Function, Request, descendants
@@ -30,6 +29,13 @@ def entry_defaults(context: Context, data: dict[str, Any], place: Place) -> Defa
 
 def in_paths(requests: Iterable[Request]) -> set[str]:
     return {name for request in requests for name in request.path.attributes}
+
+
+def only_in_paths(requests: list[Request]) -> set[str]:
+    """A rename, whose path has the old name, sends the new one in its body."""
+    sending = (request.path.references for request in requests if request.mentions("fields"))
+    paths = [{name for root, name in references if root == "self"} for references in sending]
+    return in_paths(requests).intersection(*paths)
 
 
 def captured(requests: Iterable[Request]) -> set[str]:
@@ -64,7 +70,9 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         if operation in data
     }
     every = [request for group in requests.values() for request in group]
-    around = Surroundings(kind, in_paths=in_paths(every), captured=captured(every))
+    around = Surroundings(
+        kind, in_paths=in_paths(every), only_in_paths=only_in_paths(every), captured=captured(every)
+    )
     if ("renew" in data) != ("expires_in" in data):
         context.fault(place, '"renew" and "expires_in" work only together; give both or neither')
     entry = Entry(
@@ -76,7 +84,10 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         data.get("description", ""),
         expires_in=context.expression_at(data, "expires_in", place),
     )
-    check_requests(context, entry)
+    if context.faults is not None:
+        from restprov.mapping.expand.request_checks import check_requests
+
+        check_requests(context, entry)
     return with_secret_fields(entry)
 
 

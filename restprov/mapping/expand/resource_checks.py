@@ -38,9 +38,6 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
     for attribute in descendants(entry.attributes):
         if attribute.sent == "update" and "update" not in requests:
             context.fault(attribute.place, '"sent: update" needs an update; remove it or "update: false"')
-    for attribute in entry.attributes:
-        if attribute.encode and attribute.pinned and attribute.replaces and not attribute.insists:
-            _check_encoded(context, attribute, every)
 
 
 def _lacks_default_id(context: Context, entry: Entry, every: list[Request]) -> bool:
@@ -66,9 +63,3 @@ def _check_identity(context: Context, attribute: Attribute, updates: tuple[Reque
         )
         message = f"an update would write to the new name and leave the old object behind; {remedy}"
         context.fault(attribute.place, message)
-
-
-def _check_encoded(context: Context, attribute: Attribute, every: list[Request]) -> None:
-    if all(attribute.name in request.path.attributes for request in every if request.mentions("fields")):
-        remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
-        context.fault(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')

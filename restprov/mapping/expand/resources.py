@@ -9,11 +9,11 @@ from restprov.mapping.expand.entries import (
     entry_context,
     entry_defaults,
     in_paths,
+    only_in_paths,
     with_secret_fields,
 )
 from restprov.mapping.expand.paths import ends_in_hole, item_path, parent_path
 from restprov.mapping.expand.requests import Defaults, expand_requests, path_template, spell_out
-from restprov.mapping.expand.resource_checks import check_resource
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Attribute, Entry, Request, object_type
 from restprov.mapping.place import Place
@@ -54,6 +54,7 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
         identity=identity,
         in_paths=in_paths(every) | set(identity),
         in_create_path=in_paths(requests["create"]),
+        only_in_paths=only_in_paths(every),
         in_updates={name for request in updates for root, name in request.references if root == "self"},
         captured=captured(every),
         updates=bool(updates),
@@ -83,6 +84,8 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
     if "gone" in data:
         entry = entry._replace(gone=context.condition(data["gone"], place.at("gone")))
     if context.faults is not None:
+        from restprov.mapping.expand.resource_checks import check_resource
+
         check_resource(context, entry, data)
     return with_secret_fields(entry)
 

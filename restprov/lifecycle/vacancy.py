@@ -41,7 +41,7 @@ def occupant_before_create(call: Call, values: Object) -> Found | None:
     for attribute in unsure:
         if listed[attribute.name] != values[attribute.name]:
             detail = (
-                f'The list has "{listed[attribute.name]}", which this create might overwrite, so nothing was written. '
+                f'The list has "{listed[attribute.name]}", which this create might overwrite. '
                 f'At {attribute.place}, say "compare: case_insensitive" if the API takes the two for one, '
                 "or \"compare: {by: '@'}\" if it doesn't."
             )

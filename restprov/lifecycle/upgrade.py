@@ -6,11 +6,11 @@ from typing import Any
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.codec import is_json_dynamic, json_dynamic
-from restprov.values.convert import Converter, Mismatch, as_object, collection, converter
+from restprov.values.convert import Converter, Mismatch, as_object, clean_text, collection, converter
 from restprov.values.diagnostics import Problem
-from restprov.values.jsontext import dump_json, parse_json
+from restprov.values.jsontext import parse_json
 from restprov.values.paths import path_text
-from restprov.values.types import DYNAMIC, Type, Value, plain
+from restprov.values.types import DYNAMIC, JSON, Type, Value, plain
 
 _KEYED = ("object", "map")
 
@@ -144,5 +144,5 @@ def _json(data: Any) -> Value:
     if isinstance(data, str):
         with suppress(ValueError):
             parse_json(data)
-            return data
-    return None if data is None else dump_json(data, sort=True)
+            return clean_text(data)
+    return converter(JSON)(data)

@@ -86,15 +86,20 @@ class Rpc:
     def diagnostics(self) -> list[pb.Diagnostic]:
         """Those since the last time. All text leaves through here, masked and as valid UTF-8."""
         problems, self.report.problems = self.report.problems, []
-        mask = self.report.secrets.masker() if problems else str
+        try:
+            mask = self.report.secrets.masker() if problems else str
+            texts = [(mask(problem.summary), mask(problem.detail)) for problem in problems]
+        except Exception as error:  # Raised from here, it would cost the response its state.
+            detail = f"Masking its secrets failed with {type(error).__name__}. Please report this."
+            texts = [("A message from restprov is withheld", detail)] * len(problems)
         return [
             pb.Diagnostic(
                 severity=pb.Diagnostic.WARNING if problem.warning else pb.Diagnostic.ERROR,
-                summary=valid_text(mask(problem.summary)),
-                detail=valid_text(mask(problem.detail)),
+                summary=valid_text(summary),
+                detail=valid_text(detail),
                 attribute=attribute_path(problem.path) if self._may_point_at(problem.path) else None,
             )
-            for problem in problems
+            for problem, (summary, detail) in zip(problems, texts, strict=True)
         ]
 
     def _may_point_at(self, path: Path) -> bool:

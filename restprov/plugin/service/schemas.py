@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from restprov.mapping.catalog import Mapping
-from restprov.mapping.mapper.walk import holds
+from restprov.mapping.mapper.walk import is_hidden
 from restprov.mapping.model import Attribute, Attributes, Entry, Function
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.types import type_to_bytes
@@ -84,11 +84,7 @@ def _fill_attribute(target: pb.Schema.Attribute, attribute: Attribute, inputs_on
             _fill_attribute(target.nested_type.attributes.add(), child, inputs_only)
     else:
         target.type = _type_bytes(attribute.type, optional_members=attribute.configurable)
-    # Terraform can't hide a part of a set's element, nor of a type whose children it doesn't know.
-    hides_whole = not attribute.nested or attribute.type.kind == "set"
-    target.sensitive = attribute.sensitive or (
-        hides_whole and holds(attribute, lambda inner: inner.sensitive)
-    )
+    target.sensitive = is_hidden(attribute)
 
 
 def _identity(entry: Entry) -> pb.ResourceIdentitySchema:

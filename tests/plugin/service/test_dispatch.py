@@ -9,6 +9,7 @@ import pytest
 
 from restprov.plugin.service import STREAMING, UNARY
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
+from restprov.values.secrets import Secrets
 from tests.plugin.running import SCRIPTS
 from tests.support.client import Client, decode, diagnostics
 from tests.support.mock_api import Reply
@@ -165,3 +166,11 @@ def test_a_file_name_that_is_not_utf_8_does_not_break_a_diagnostic(tmp_path):
     with Client(tmp_path / "caf\udce9.yaml") as client:
         assert "caf?.yaml" in diagnostics(client.rpc("GetProviderSchema").diagnostics)[0]
         assert "caf?.yaml" in client.rpc("CallFunction").error.text
+
+
+def test_a_failure_to_mask_withholds_the_text_and_keeps_the_new_object(client, api, monkeypatch):
+    monkeypatch.setattr(Secrets, "masker", lambda _: 1 / 0)
+    api.on("GET /widgets/1", Reply(400, "hush-1234"))
+    widget = client.converge("shop_widget", {"pin": "hush-1234"})
+    assert (widget["id"], widget.tainted) == ("1", True)
+    assert "withheld" in widget.errors[0] and "hush" not in widget.errors[0]

@@ -52,6 +52,10 @@ class Lease:
         call.mapper.hide(call.report.secrets, self.values)
         results = {a.name: UNKNOWN for a in call.entry.attributes if not a.configurable}
         draft = Draft(call, self.values | results, self.values)
+        if "renew" not in call.entry.requests:
+            self.renew_in = None
+            detail = f'The run may outlast it, and its mapping ({call.entry.place}) has no "renew".'
+            call.report.warn(f"This {self.type_name} expires soon", detail)
         for request in call.entry.requests.get("renew", ()):
             draft.run(request, "renew")
         self._renewal_warnings |= {str(warning): warning for warning in call.report.problems}

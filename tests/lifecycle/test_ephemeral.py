@@ -156,3 +156,11 @@ def test_close_still_works_after_ctrl_c(client, tokens):
     client.stop()
     assert not then(client, "Close", opened).diagnostics
     assert tokens.items == {}
+
+
+def test_a_lease_that_cant_be_renewed_warns_when_it_nears_its_end(tmp_path, api, tokens):
+    with Client.of(tmp_path, MAPPING.replace("renew: {", "# {")) as client:
+        client.configure(base_url=api.url)
+        opened = open_(client)
+        assert not then(client, "Renew", opened).HasField("renew_at")
+        assert "expires soon" in diagnostics(then(client, "Close", opened).diagnostics)[0]

@@ -226,3 +226,17 @@ def test_what_goes_wrong_on_a_later_page_ends_the_stream_as_a_diagnostic(client,
     *found, last = query(client)
     assert len(found) == 2 and not last.HasField("identity")
     assert text in diagnostics(last.diagnostic)[0]
+
+
+def test_an_attribute_that_no_request_of_a_data_source_uses_is_a_result(tmp_path, api):
+    mapping = """
+        version: 1
+        data_sources:
+          status:
+            read: {path: /status, query: {zone: "{zone}"}}
+            attributes: {zone: string, up: bool, load: {type: number, read: "loads[0]"}}
+    """
+    api.on("GET /status", {"zone": {"name": "any"}, "up": False, "loads": [2]})
+    with Client.of(tmp_path, mapping) as client:
+        client.configure(base_url=api.url)
+        assert client.read_data("restprov_status", {}).ok.state == {"zone": None, "up": False, "load": 2}

@@ -73,13 +73,16 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
     around = Surroundings(
         kind, in_paths=in_paths(every), only_in_paths=only_in_paths(every), captured=captured(every)
     )
-    if ("renew" in data) != ("expires_in" in data):
-        context.fault(place, '"renew" and "expires_in" work only together; give both or neither')
+    if "renew" in data and "expires_in" not in data:
+        context.fault(place, '"renew" has to know when it is due; add "expires_in"')
+    attributes = data.get("attributes", {})
+    if kind == "data source":
+        attributes = _with_results(attributes, every)
     entry = Entry(
         str(place.steps[-1]),
         type_name,
         place,
-        expand_attributes(context, data.get("attributes", {}), place.at("attributes"), around),
+        expand_attributes(context, attributes, place.at("attributes"), around),
         requests,
         data.get("description", ""),
         expires_in=context.expression_at(data, "expires_in", place),
@@ -89,6 +92,22 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
 
         check_requests(context, entry)
     return with_secret_fields(entry)
+
+
+def _with_results(attributes: dict[str, Any], requests: list[Request]) -> dict[str, Any]:
+    """An attribute that no request uses can't be an argument, so it is computed unless it says otherwise."""
+    used = {name for request in requests for root, name in request.references if root == "self"}
+    if "" in used or any(request.mentions("fields") for request in requests):
+        return attributes
+    spelled_out = {
+        name: {"type": item} if isinstance(item, str) else item for name, item in attributes.items()
+    }
+    modes = {"required", "optional", "computed", "default"}
+    return attributes | {
+        name: item | {"computed": True}
+        for name, item in spelled_out.items()
+        if name not in used and not modes & item.keys()
+    }
 
 
 def expand_function(context: Context, data: dict[str, Any], place: Place) -> Function:

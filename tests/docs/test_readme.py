@@ -1,0 +1,39 @@
+"""The README's examples, typed in as they stand."""
+
+import subprocess
+
+import pytest
+
+from tests.docs.pages import ROOT, blocks
+
+BLOCKS = list(blocks(ROOT / "README.md"))
+
+
+def type_in(workspace, script):
+    script = script.replace("terraform apply", "terraform apply -auto-approve")
+    command = ["sh", "-ec", script.replace("terraform ", f"{workspace.cli} ")]
+    result = subprocess.run(
+        command, cwd=workspace.directory, env=workspace.env, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_first_screen_gives_the_plan_that_it_shows(workspace, api):
+    _, mapping, configuration, commands, plan = (block.text for block in BLOCKS[:5])
+    widgets = api.collection("/widgets")
+    workspace.env |= {"SHOP_BASE_URL": api.url, "SHOP_TOKEN": "token"}
+    workspace.write(mapping, "shop.yaml")
+    workspace.write(configuration)
+    type_in(workspace, commands)
+    widgets.items["1"]["style"]["colour"] = "red"
+    assert set(plan.splitlines()) <= set(workspace.run("plan").stdout.splitlines())
+
+
+@pytest.mark.cli("terraform")
+def test_giteas_document_leads_to_an_applied_resource(workspace, gitea):
+    [commands] = (block.text for block in BLOCKS if "restprov generate" in block.text)
+    workspace.env |= {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.env["GITEA_TOKEN"]}
+    type_in(workspace, commands.replace("restprov verify", "restprov verify --yes").replace("acme", "readme"))
+    assert gitea.http.get("/orgs/readme").status_code == 200
+    assert gitea.http.get("/orgs/trial").status_code == 404
+    assert workspace.plan().actions == {}

@@ -18,6 +18,7 @@ _INSTEAD = {
     "refused": REFUSED,
     "reset before": DROP,
     "time-out before": SILENCE,
+    "400": Reply(400, {"message": "not now"}),
     "401": _UNAUTHORIZED,
     "403": Reply(403, {"message": "forbidden"}),
     "429": Reply(429, {"message": "slow down"}, {"Retry-After": "0"}),
@@ -25,6 +26,7 @@ _INSTEAD = {
     "503 before": Reply(503, "<html><title>Unavailable</title></html>"),
     "login page": _LOGIN_PAGE,
     "302 to a login page": Reply(302, None, {"Location": "/sign-in"}),
+    "301 to a missing page": Reply(301, None, {"Location": "/nowhere"}),
     "307 to a login page": Reply(307, None, {"Location": "/sign-in"}),
 }
 # The API carries the request out, and this becomes of its reply.
@@ -43,7 +45,7 @@ _AFTER = {
 }
 # With these, even a run that reports no error can't know what the API ends up with.
 DECEPTIVE = ("stale read", "late write")
-KINDS = (*_INSTEAD, *_AFTER, "expired token", *DECEPTIVE)
+KINDS = (*_INSTEAD, *_AFTER, "expired token", "shifted pages", *DECEPTIVE)
 LASTING = 10**6
 
 
@@ -66,6 +68,7 @@ class Front:
         self.log = []
         self.struck = []
         self.late = []
+        self.doomed = []  # what a DELETE was aimed at, whatever became of that
         self._replica = dict(tenant.things)
 
     def start_over(self):
@@ -76,8 +79,12 @@ class Front:
         index = len(self.log)
         kind = next((f.kind for f in self.faults if f.at <= index < f.at + f.count), None)
         self.struck += [kind] if kind else []
+        if request.method == "DELETE" and (thing := self.tenant.things.get(request.path.split("/")[-1])):
+            self.doomed.append(thing)
         if kind == "expired token":
             expire()
+        if kind == "shifted pages":
+            self.tenant.things.pop(self.tenant.passing, None)
         if kind == "late write" and request.method != "GET" and request.path != "/login":
             self.late.append(request)
             reply = SILENCE
@@ -109,8 +116,8 @@ class Gateway:
 
     def answer(self, request):
         with self._lock:
-            if request.path == "/sign-in":
-                return _LOGIN_PAGE
+            if request.path in ("/sign-in", "/nowhere"):
+                return _LOGIN_PAGE if request.path == "/sign-in" else Reply(404, {"error": "missing"})
             if len(self.fronts) == 1:
                 (front,) = self.fronts.values()
             elif request.path == "/login":  # Shared by many, it is no tenant's to break.

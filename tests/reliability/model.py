@@ -32,6 +32,8 @@ class Tenant:
         self._ids = map("i{}".format, itertools.count(1))
         self._answered = {}
         self._jobs = {}
+        # The list's first item, which its owner may delete between two pages.
+        self.passing = self.add(Thing("passing", THEIRS))
 
     def add(self, thing):
         return self.put(thing.name if self.style in BY_NAME else next(self._ids), thing)
@@ -67,7 +69,7 @@ class Tenant:
             return Reply(200, {"items": items, "next": page + 1 if page * _PAGE < len(things) else None})
         if key not in things:
             return self._missing()
-        return Reply(200, {"size": things[key].size} if part else self._shown(key, things[key]))
+        return Reply(200, {"limits": {"size": things[key].size}} if part else self._shown(key, things[key]))
 
     def _create(self, request, name):
         thing = Thing(**({"name": name} | self._taken(request.json)))

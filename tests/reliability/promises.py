@@ -34,6 +34,18 @@ def check_nothing_lost(user, state, errors):
     return forget
 
 
+def check_nothing_destroyed_in_error(user, doomed, state_before):
+    for thing in doomed:
+        wanted = user.wanted.get(thing.label)
+        fits = (
+            wanted
+            and wanted.zone == thing.zone
+            and (user.tenant.style != "named" or wanted.name == thing.name)
+        )
+        if fits and not state_before.get(user.address(thing.label), {}).get("tainted"):
+            raise Broken("destroyed", f"{thing} was deleted, though no change called for that")
+
+
 def check_failures_are_planned_again(user, state, errors):
     for label in user.wanted:
         values = state.get(user.address(label))

@@ -60,11 +60,11 @@ def _watched(core, command, sequences, faults):
 
 
 def _take_step(core, sequences, steps):
-    state = core.state()
+    before = core.state()
     for sequence, step in zip(sequences, steps, strict=True):
         sequence.story.append(f"apply after {step.changes}")
         for change, label in step.changes:
-            sequence.user.change(change, label, in_state=sequence.user.address(label) in state)
+            sequence.user.change(change, label, in_state=sequence.user.address(label) in before)
     errors = _watched(core, core.apply, sequences, [step.faults for step in steps])
     state, forget = core.state(), []
     for sequence, step in zip(sequences, steps, strict=True):
@@ -74,6 +74,7 @@ def _take_step(core, sequences, steps):
             promises.check_theirs_untouched(user, state)
             promises.check_nothing_twice(user)
             forget += promises.check_nothing_lost(user, state, own)
+            promises.check_nothing_destroyed_in_error(user, core.gateway.fronts[user.name].doomed, before)
             promises.check_failures_are_planned_again(user, state, own)
             if not own and not any(fault.kind in DECEPTIVE for fault in step.faults):
                 promises.check_api_as_configured(user, "false success")

@@ -8,7 +8,7 @@ from tests.reliability import sequences
 from tests.reliability.cores import CliCore
 from tests.reliability.faults import KINDS, LASTING, Fault
 from tests.reliability.model import STYLES
-from tests.reliability.scripts import AUTHS, CHANGES, Script, Step, random_script
+from tests.reliability.scripts import AUTHS, CHANGES, Script, Step, random_script, single_fault
 from tests.reliability.simulation import at_each_request, shrunk, simulate
 
 
@@ -43,6 +43,21 @@ def test_a_name_that_differs_only_in_case_is_not_taken_from_its_owner(style):
     sequence = simulate(Script(style, "token", steps))
     assert_promises_hold([sequence])
     assert "exists already" in str(sequence)
+
+
+@pytest.mark.parametrize(("style", "change"), [("stepped", "update"), ("moved", "import")])
+@pytest.mark.parametrize("kind", ["no body", "another object"])
+def test_a_reply_that_is_not_the_object_stops_the_plan(style, change, kind):
+    sequence = simulate(single_fault(style, "token", change, Fault(kind, 0)))
+    assert_promises_hold([sequence])
+    assert "doesn't fit the mapping" in str(sequence)
+
+
+@pytest.mark.parametrize("style", ["named", "renamed", "moved"])
+@pytest.mark.parametrize("change", ["create_on_theirs", "rename_onto_theirs"])
+def test_a_redirect_to_nothing_does_not_show_that_a_name_is_free(style, change):
+    kind = "301 to a missing page"
+    assert assert_promises_hold(at_each_request(style, "token", change, kind, 1)) == {kind}
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import pytest
 
 from restprov.lifecycle import create, draft, plan, refresh, update
 from restprov.lifecycle.private import Stored
+from restprov.rest import recognition
 from restprov.rest.reply import Failure, Reply
 from tests.reliability.scripts import random_script
 from tests.reliability.simulation import shrunk, simulate
@@ -61,6 +62,7 @@ MUTANTS = {
         "plan",
         lambda real, *rest: real(*rest)._replace(replaces=[("zone",)]),
     ),
+    "any reply is the object": ("destroyed", recognition, "_holds_object", lambda *_: True),
     "recovery has a bug": ("internal error", update, "_recover", lambda *_: {}["missing"]),
 }
 

@@ -13,8 +13,7 @@ class User:
         self.imports = {}  # by label, the key of an object that is to be imported
         self.theirs = {}  # other people's objects, as they must stay
         self._serial = itertools.count(1)
-        for _ in range(2):
-            self._their_thing(self._fresh("n"))
+        self._their_thing(self._fresh("n"))
 
     def address(self, label):
         return f"shop_{self.tenant.style}.{self.name}_{label}"

@@ -50,7 +50,7 @@ resources:
     description: The size is written and read by requests of its own.
     path: /{tenant}/stepped
     create: ["POST /{tenant}/stepped", "PUT /{tenant}/stepped/{id}/size"]
-    read: ["GET /{tenant}/stepped/{id}", "GET /{tenant}/stepped/{id}/size"]
+    read: ["GET /{tenant}/stepped/{id}", {path: "/{tenant}/stepped/{id}/size", select: limits}]
     update: ["PUT /{tenant}/stepped/{id}", "PUT /{tenant}/stepped/{id}/size"]
     attributes: *with_id
 

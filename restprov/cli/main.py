@@ -50,7 +50,8 @@ def serve_packaged(mapping: str) -> NoReturn:
 def serve_plugin(mapping: str) -> NoReturn:
     """Be the provider for `mapping`, then end the process."""
     # Even under PYTHONDONTWRITEBYTECODE: compiling at each of a plan's three starts would double its time.
-    sys.dont_write_bytecode = False
+    # A package is compiled already, and a new file in it would no longer match the lock file.
+    sys.dont_write_bytecode = hasattr(sys, "frozen")
     from restprov.plugin import handshake, process
 
     def serve() -> int:

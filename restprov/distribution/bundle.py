@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from restprov.mapping.loader import load_mapping
+from restprov.plugin.imports import OPTIONAL
 from restprov.values.diagnostics import Problem
 
 RUNTIME = "runtime"
@@ -32,7 +33,8 @@ def bundle(mapping: Path, executable: str, destination: Path) -> None:
         entry = _copy_mapping(mapping, work / "mapping").relative_to(work)
         script = work / "provider.py"
         script.write_text(ENTRY_SCRIPT.format(mapping=entry.as_posix()), encoding="utf-8")
-        built = _freeze(script, executable, unrelated_modules())
+        built = _freeze(script, executable, [*OPTIONAL, *unrelated_modules()])
+        _drop_debug_information(built)
         shutil.move(work / "mapping", built / RUNTIME)
         (built / "THIRD_PARTY_LICENSES.txt").write_text(licence_notices(), encoding="utf-8")
         if destination.exists():
@@ -73,6 +75,14 @@ def _freeze(script: Path, executable: str, excluded: list[str]) -> Path:
     if finished.returncode:
         raise Problem("PyInstaller could not build the provider", _last_message(finished.stderr))
     return work / "dist" / "provider"
+
+
+def _drop_debug_information(folder: Path) -> None:
+    """It can be a third of the package. Other libraries are left alone: `strip` can damage patched ones."""
+    if shutil.which("strip"):
+        for library in folder.rglob("*.so*"):
+            if library.is_file() and not library.is_symlink() and b".debug_info" in library.read_bytes():
+                subprocess.run(["strip", "--strip-unneeded", library], capture_output=True)
 
 
 def _last_message(log: str) -> str:

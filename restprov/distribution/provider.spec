@@ -48,6 +48,8 @@ analysis = Analysis(
     ],
     datas=[(str(package / "mapping" / "schema.json"), "restprov/mapping")],
     excludes=UNUSED_MODULES + settings["excluded"],
+    # Modules as plain files: inflating them from an archive adds an eighth to each start.
+    noarchive=True,
 )
 executable = EXE(
     PYZ(analysis.pure),

@@ -56,6 +56,8 @@ def lean_imports() -> Iterator[None]:
     """Inside this block, seldom used modules are stand-ins. The optional ones stay absent after it too."""
     for name in OPTIONAL:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    # httpcore imports it at the first request, and only HTTPS uses it.
+    sys.modules.setdefault("certifi", _StandIn("certifi"))
     stand_ins = [_StandIn(name) for name in SELDOM_USED]
     for stand_in in stand_ins:
         sys.modules.setdefault(stand_in.__name__, stand_in)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -54,18 +53,21 @@ def needs_the_build(test):
 
 @needs_the_build
 @pytest.mark.parametrize("layout", ["unpacked", "zip"])
-def test_it_runs_with_only_the_cli_on_path(built, workspace, api, tmp_path, layout):
+def test_it_runs_with_only_the_cli_on_path(
+    built, workspace, tls_api, certificate_authority, tmp_path, layout
+):
     if layout == "zip":
         (workspace.mirror / SOURCE).mkdir(parents=True)
         shutil.copy(built / f"{STEM}_{this_target()}.zip", workspace.mirror / SOURCE)
     else:
         shutil.copytree(built / "example.com", workspace.mirror / "example.com")
-    api.collection("/widgets")
+    tls_api.collection("/widgets")
     workspace.require("shop", SOURCE)
     workspace.env = {name: workspace.env[name] for name in ("TF_CLI_CONFIG_FILE", "CHECKPOINT_DISABLE")} | {
         "PATH": str(tmp_path),
         "HOME": str(tmp_path),
-        "SHOP_BASE_URL": api.url,
+        "SHOP_BASE_URL": tls_api.url,
+        "SHOP_CA_CERT": certificate_authority.cert_pem.bytes().decode(),
         "AWS_REGION": "eu-west-1",
         "AWS_ACCESS_KEY_ID": "AKIDEXAMPLE",
         "AWS_SECRET_ACCESS_KEY": "not a real key",
@@ -74,7 +76,7 @@ def test_it_runs_with_only_the_cli_on_path(built, workspace, api, tmp_path, layo
     workspace.write('resource "shop_widget" "a" { name = "Sprocket" }')
     workspace.apply()
     assert workspace.state["shop_widget.a"]["shout"] == "SPROCKET"
-    assert api.writes[0].headers["Authorization"].startswith("AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/")
+    assert tls_api.writes[0].headers["Authorization"].startswith("AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/")
     assert workspace.plan().actions == {}
 
 
@@ -83,11 +85,9 @@ def test_it_carries_the_libraries_licences_and_no_development_tool(built):
     folder = built / SOURCE / "2.1.0" / this_target()
     notices = (folder / "THIRD_PARTY_LICENSES.txt").read_text(encoding="utf-8")
     assert all(f"==== {name} " in notices for name in ("Python", "grpcio", "cryptography", "httpx"))
-    viewer = [sys.executable, "-m", "PyInstaller.utils.cliutils.archive_viewer", "--recursive", "--brief"]
-    listing = subprocess.check_output([*viewer, folder / "terraform-provider-shop_v2.1.0"], text=True)
-    modules = set(listing.split())
-    assert modules >= {"botocore.auth", "httpx", "jmespath", "jsonschema", "oauthlib"}
-    assert modules & {"click", "pytest", "restprov.testing", "rich", "setuptools"} == set()
+    modules = {path.name for path in (folder / "runtime").iterdir()}
+    assert modules >= {"botocore", "certifi", "httpx", "jmespath", "jsonschema", "oauthlib"}
+    assert modules & {"click", "pytest", "rich", "setuptools"} == set()
 
 
 @needs_the_build

@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 
 class Elsewhere(Problem):
-    """A read was redirected to something that isn't this object."""
+    """A read was redirected to an object with another identity."""
 
 
 def find(call: Call, values: Object, *, fresh: bool = False, refreshing: bool = False, **more: Any) -> Found:
@@ -170,7 +170,9 @@ def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None
             "If the object was renamed outside Terraform, rename it back, "
             "or remove it from the state and import it under its new name."
         )
-        raise Elsewhere("The read was redirected to another object", detail)
+        # A redirect to a login page or to nothing doesn't show that no object is here.
+        is_object = any(call.mapper.reader.read_one(a.name, data) is not None for a in call.mapper.identity)
+        raise (Elsewhere if is_object else Problem)("The read was redirected to another object", detail)
 
 
 def _ask(

@@ -15,6 +15,7 @@ OTHERS = (
     growth.large_mapping,
     growth.many_objects,
     growth.start_up,
+    growth.packaged,
     peers.variants,
     peers.vault,
     growth.large_inputs,

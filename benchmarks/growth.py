@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from benchmarks import api as mock
 from benchmarks import workloads
 from benchmarks.measure import Row, in_turn, seconds
 from benchmarks.peers import LATENCY, Contest
-from tests.plugin.running import COOKIE, SCRIPTS, identity
+from tests.plugin.running import COOKIE, SCRIPTS, Plugin, call, identity
 from tests.support import tools
 from tests.support.client import Client
 from tests.support.mock_api import MockApi
@@ -80,6 +81,39 @@ def start_up(bench):
         peer=partial(handshake, peer),
     )
     yield Row("Time to the handshake line", times["ours"], times["peer"], unit="ms")
+
+
+def packaged(bench):
+    with mock.running(LATENCY) as api:
+        installed, bundled = (workloads.ours(bench.cli, bench.folder(), api, 1) for _ in range(2))
+        mapping = bundled.directory / "mapping.yaml"
+        shutil.rmtree(bundled.mirror)
+        (bundled.directory / ".terraform.lock.hcl").unlink()
+        subprocess.run(
+            [SCRIPTS / "restprov", "package", mapping, "--dir", bundled.mirror],
+            check=True,
+            capture_output=True,
+        )
+        bundled.run("init")
+        for side in (installed, bundled):
+            seconds(side, "apply")
+        plans = in_turn(
+            5 * bench.rounds,
+            ours=partial(seconds, bundled, "plan"),
+            other=partial(seconds, installed, "plan"),
+        )
+
+    def start(*command):
+        started = time.perf_counter()
+        with Plugin(mapping.parent, list(map(str, command))) as plugin:
+            assert call(plugin.connect(), "GetProviderSchema").resource_schemas
+            return (time.perf_counter() - started) * 1000
+
+    executable = next(bundled.mirror.rglob("terraform-provider-shop*"))
+    serve = partial(start, SCRIPTS / "restprov", "serve", "--mapping", mapping)
+    starts = in_turn(5 * bench.rounds, ours=partial(start, executable), other=serve)
+    yield Row("Packaged over installed: from start to the schema", **starts, required=1.2, unit="ms")
+    yield Row("Packaged over installed: plan of 1 object", **plans)
 
 
 def many_objects(bench):

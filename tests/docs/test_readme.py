@@ -32,7 +32,7 @@ def test_the_first_screen_gives_the_plan_that_it_shows(workspace, api):
 @pytest.mark.cli("terraform")
 def test_giteas_document_leads_to_an_applied_resource(workspace, gitea):
     [commands] = (block.text for block in BLOCKS if "restprov generate" in block.text)
-    workspace.env |= {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.env["GITEA_TOKEN"]}
+    workspace.env |= {"GITEA_URL": gitea.url, **gitea.env}
     type_in(workspace, commands.replace("restprov verify", "restprov verify --yes").replace("acme", "readme"))
     assert gitea.http.get("/orgs/readme").status_code == 200
     assert gitea.http.get("/orgs/trial").status_code == 404

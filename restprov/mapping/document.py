@@ -34,7 +34,6 @@ _TEXT_TAGS = {"!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "binary", "
 _JSON_ESCAPE = re.compile(
     r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|[\x7f-\x9f\u2028\u2029]"
 )
-_QUOTES = ('"', '"')
 _QUOTE_IT = 'a value that starts with "{" or holds braces inside {...} needs quotes, as in "/widgets/{id}"'
 
 
@@ -110,7 +109,8 @@ def _as_yaml(path: Path, content: bytes) -> str | bytes:
 def _yaml_escape(found: re.Match[str]) -> str:
     if found[0] == "\\\\":
         return found[0]
-    return f"\\U{ord(json.loads(found[0].join(_QUOTES))):08x}"
+    character = json.loads(f'"{found[0]}"')
+    return f"\\U{ord(character):08x}"
 
 
 def _syntax_fault(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
@@ -147,7 +147,8 @@ class _Builder:
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = self.alias_nodes = self.deepest = 0
         # An id() is unique only while its object lives, and merged or repeated maps would otherwise die.
-        self.marks[0] = self.spare = list[Any]()
+        self.spare: list[Any] = []
+        self.marks[0] = self.spare
 
     def position(self, event: Any) -> Position:
         return Position(str(self.path), event.start_mark.line + 1, event.start_mark.column + 1)

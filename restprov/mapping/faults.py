@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from restprov.mapping.place import Place, Position, Steps
+from restprov.values.diagnostics import Problem
 
 _KEPT_AT_EACH_END = 450
 
@@ -44,9 +45,12 @@ class Faults:
         self._holders.update(steps[:length] for length in range(start, len(steps)))
         # Attributes don't depend on their siblings, whereas all of an entry depends on its paths.
         is_attribute, is_path = steps[-2:-1] == ("attributes",), steps[-1:] == ("path",)
-        self._doubtful.add(
-            steps[:start] if is_path else steps if is_attribute else steps[: max(start, len(steps) - 1)]
-        )
+        if is_path:
+            self._doubtful.add(steps[:start])
+        elif is_attribute:
+            self._doubtful.add(steps)
+        else:
+            self._doubtful.add(steps[: max(start, len(steps) - 1)])
 
     def _is_doubtful(self, steps: Steps) -> bool:
         readings = [steps, ("defaults", *steps[2:])] if steps[:1] == ("resources",) else [steps]
@@ -65,6 +69,10 @@ class Faults:
                 line = ": ".join(filter(None, [str(position), dotted[1:], message]))
                 lines.setdefault((position, message), one_line(line))
         return list(lines.values())
+
+    def raise_if_any(self) -> None:
+        if lines := self.lines():
+            raise Problem("\n".join(lines))
 
 
 def one_line(text: str) -> str:

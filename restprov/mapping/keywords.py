@@ -25,16 +25,42 @@ _LONGEST_MESSAGE = 300
 _OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _OF_TEXT = ("minLength", "maxLength", "pattern", "format")
 _OF_ARRAYS = (
-    *("items", "prefixItems", "unevaluatedItems", "minItems", "maxItems", "uniqueItems"),
-    *("contains", "minContains", "maxContains"),
+    "items",
+    "prefixItems",
+    "unevaluatedItems",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+    "contains",
+    "minContains",
+    "maxContains",
 )
 _OF_OBJECTS = (
-    *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "propertyNames"),
-    *("required", "minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
+    "properties",
+    "patternProperties",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+    "required",
+    "minProperties",
+    "maxProperties",
+    "dependentRequired",
+    "dependentSchemas",
 )
 _OF_ALL = (
-    *("enum", "const", "type", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
-    *("title", "description", "$comment"),
+    "enum",
+    "const",
+    "type",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
+    "title",
+    "description",
+    "$comment",
 )
 KEYWORDS = (*_OF_ALL, *_OF_NUMBERS, *_OF_TEXT, *_OF_ARRAYS, *_OF_OBJECTS)
 _OF_KIND = {
@@ -46,8 +72,14 @@ _OF_KIND = {
 }
 _ON_THE_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas")
 _ON_ELEMENTS = (
-    *("items", "prefixItems", "unevaluatedItems", "contains"),
-    *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties"),
+    "items",
+    "prefixItems",
+    "unevaluatedItems",
+    "contains",
+    "properties",
+    "patternProperties",
+    "additionalProperties",
+    "unevaluatedProperties",
 )
 _HOLD_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 
@@ -114,12 +146,19 @@ def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps,
         elif key == "format" and value not in FORMATS:
             yield at, f'the format "{value}" can\'t be checked; {did_you_mean(str(value), FORMATS)}'
         elif key in (*_ON_THE_VALUE, *_ON_ELEMENTS, "propertyNames"):
-            inner = type_ if key in _ON_THE_VALUE else type_.element if key in _ON_ELEMENTS else STRING
+            inner = _judged_type(key, type_)
             if isinstance(value, list) or (isinstance(value, dict) and key in _HOLD_SCHEMAS_BY_NAME):
                 for step, part in value.items() if isinstance(value, dict) else enumerate(value):
                     yield from _idle_words(part, inner, (*at, step))
             else:
                 yield from _idle_words(value, inner, at)
+
+
+def _judged_type(keyword: str, type_: Type) -> Type:
+    """The type of what the schemas under this keyword apply to."""
+    if keyword == "propertyNames":
+        return STRING
+    return type_.element if keyword in _ON_ELEMENTS else type_
 
 
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:

@@ -12,7 +12,6 @@ from restprov.mapping.faults import Faults
 from restprov.mapping.place import Place
 from restprov.mapping.sources import merge_sources, read_sources
 from restprov.mapping.structure import check_structure
-from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import dump_json
 
 _SECTIONS = ("resources", "data_sources", "ephemeral_resources", "actions", "functions")
@@ -37,8 +36,7 @@ def load_mapping(path: Path) -> Mapping:
         )
     mapping = Mapping(_snapshot(documents, merge_sources(sound, faults), faults), faults, documents)
     _check_meaning(mapping, faults)
-    if lines := faults.lines():
-        raise Problem("\n".join(lines))
+    faults.raise_if_any()
     return mapping
 
 

@@ -200,6 +200,10 @@ class Entry(NamedTuple):
         return attribute_at(self.attributes, (name,))
 
 
+def every_request(requests: dict[str, tuple[Request, ...]]) -> list[Request]:
+    return [request for group in requests.values() for request in group]
+
+
 class Function(NamedTuple):
     name: str
     description: str

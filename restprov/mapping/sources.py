@@ -13,7 +13,9 @@ MAX_FILES = 2000
 
 
 def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def read_sources(path: Path, faults: Faults) -> list[Document]:

@@ -44,15 +44,15 @@ def _validator() -> Any:
     }
     sound: set[object] = set()
 
+    def outline_of(attribute: Any) -> tuple[object, ...]:
+        items = attribute.items() if isinstance(attribute, dict) else ()
+        return type(attribute), *((key, type(item) if key in typed else repr(item)) for key, item in items)
+
     def follow(validator: Any, reference: str, data: Any, _: Any) -> list[ValidationError]:
         """Attributes are most of a large mapping, and come in few outlines. Each is checked once."""
         name, outline = reference.rpartition("/")[2], None
         if name == "attribute":
-            items = data.items() if isinstance(data, dict) else ()
-            outline = (
-                type(data),
-                *((key, type(item) if key in typed else repr(item)) for key, item in items),
-            )
+            outline = outline_of(data)
             if outline in sound:
                 return []
         errors = list(validator.descend(data, definitions[name]))

@@ -8,7 +8,7 @@ import pytest
 
 from restprov.mapping.expand.context import Context
 from restprov.mapping.faults import Faults
-from restprov.mapping.language.expression import Expression
+from restprov.mapping.language.expression import Expression, field_path
 from restprov.mapping.language.functions import ARITIES
 from restprov.mapping.language.syntax import mistakes
 from restprov.mapping.language.urls import check_path, render_path
@@ -185,3 +185,11 @@ def test_any_text_as_a_template_gives_faults_or_a_path():
             with suppress(Problem):
                 rendered += render_path(template, {"self": DATA}).isascii()
     assert rendered > 500
+
+
+@pytest.mark.parametrize("name", ["plain", "max-size", "a.b", 'say "so"', "é", "1st", "true", "null", ""])
+def test_any_field_can_be_named_in_an_expression_that_passes_the_checks(name):
+    text = field_path([name, name])
+
+    assert mistakes(text) == ()
+    assert Expression(text, PLACE).evaluate({name: {name: 7}}) == 7

@@ -53,7 +53,9 @@ def check_attribute(
     name, place = attribute.name, attribute.place
     context.check_name(name, place)
     if not ancestors and name in _RESERVED.get(kind, ()):
-        remedy = f'rename it, as in "{name}_value"' + f', with "field: {name}"' * (kind != "provider")
+        remedy = f'rename it, as in "{name}_value"'
+        if kind != "provider":
+            remedy += f', with "field: {name}"'
         context.mistake(place, f'Terraform reserves the name "{name}" here; {remedy}')
     if idle := data.keys() & _MEANINGLESS[kind]:
         context.refuse(data, idle, place, f"has no meaning in this {kind}")
@@ -147,10 +149,7 @@ def _default_faults(attribute: Attribute, type_: Type, data: Any, value: Value) 
     if data is not None and value is None:
         yield f"the default doesn't fit {attribute.type}, which takes no empty text; change one"
     elif type_.inner and value:
-        pairs = zip(
-            *(side.values() if isinstance(side, dict) else side for side in (data, value)), strict=False
-        )
-        for item, converted in pairs:
+        for item, converted in zip(_elements(data), _elements(value), strict=False):
             yield from _default_faults(attribute, type_.inner, item, converted)
     elif type_.kind == "object" and value and attribute.children:
         for name in (name for name in data or () if name not in value):
@@ -159,6 +158,10 @@ def _default_faults(attribute: Attribute, type_: Type, data: Any, value: Value) 
             if child.required and value[child.name] is None:
                 yield f'the default lacks the required "{child.name}"; add it'
             yield from _default_faults(child, child.type, (data or {}).get(child.name), value[child.name])
+
+
+def _elements(collection: Any) -> Any:
+    return collection.values() if isinstance(collection, dict) else collection
 
 
 def _check_validation(context: Context, attribute: Attribute) -> None:
@@ -193,11 +196,7 @@ def check_siblings(
         if attribute.sent == "never" or kind not in ("resource", "action", "ephemeral resource"):
             continue
         first = senders.setdefault(attribute.field, attribute)
-        exclusive = {first.sent, attribute.sent} == {
-            "create",
-            "update",
-        } or first.write_only != attribute.write_only
-        if first is not attribute and not exclusive:
+        if first is not attribute and not _may_share_field(first, attribute):
             shown = ".".join(attribute.field) or "@"
             message = (
                 f'"{first.name}" is sent in the field "{shown}" too; change one "field", or say "sent: never"'
@@ -208,3 +207,8 @@ def check_siblings(
             if outer and not outer.encode and outer.type.kind in (*PRIMITIVES, "list", "set"):
                 message = f'its field is inside that of "{outer.name}", a {outer.type}; change one "field"'
                 context.fault(attribute.place, message)
+
+
+def _may_share_field(one: Attribute, other: Attribute) -> bool:
+    """They go in different requests, or one is the other's write-only alternative."""
+    return {one.sent, other.sent} == {"create", "update"} or one.write_only != other.write_only

@@ -1,10 +1,10 @@
-"""Expands attributes, and works out what their surroundings imply."""
+"""Expands attributes: their types, fields, defaults and children."""
 
 import re
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from restprov.mapping.expand.attribute_checks import check_attribute, check_default, check_siblings
+from restprov.mapping.expand.behaviour import Surroundings, behaviour
 from restprov.mapping.expand.context import Context, each
 from restprov.mapping.language.expression import parse_field
 from restprov.mapping.model import Attribute, Attributes, object_type
@@ -17,24 +17,6 @@ from restprov.values.types import INTEGER, JSON, STRING, Type, Value
 
 _KINDS = ("string", "number", "integer", "bool", "object", "dynamic", "json")
 _MAX_COLLECTIONS = 16
-_TEXT = re.compile("string|json|dynamic")
-
-
-class Surroundings(NamedTuple):
-    """What an entry's requests say about its top-level attributes."""
-
-    kind: str
-    identity: Collection[str] = ()
-    in_paths: Collection[str] = ()
-    in_create_path: Collection[str] = ()
-    # In the path of every request that sends fields, and so in no body.
-    only_in_paths: Collection[str] = ()
-    # Named by an update's expressions, so sent in some way even with `sent: never`.
-    in_updates: Collection[str] = ()
-    captured: Collection[str] = ()
-    updates: bool = True
-    reads: bool = True
-    version: int = 0
 
 
 def attribute_names(data: dict[str, Any]) -> list[str]:
@@ -56,11 +38,8 @@ def expand_attributes(
     for name, item in data.items():
         attribute = expand_attribute(context, name, item, place.at(name), around, ancestors)
         attributes.append(attribute)
-        if (
-            attribute.write_only
-            and around.kind == "resource"
-            and not (ancestors and ancestors[-1].write_only)
-        ):
+        inherited = bool(ancestors) and ancestors[-1].write_only
+        if attribute.write_only and not inherited and around.kind == "resource":
             attributes.append(_version_of(attribute))
     if context.faults is not None:
         check_siblings(context, tuple(attributes), around.kind, () if ancestors else around.only_in_paths)
@@ -85,11 +64,11 @@ def expand_attribute(
         insists="field" in data or "sent" in data,
         validate=data.get("validate"),
         description=data.get("description", ""),
-        deprecated={True: "", False: None}.get(data.get("deprecated", False), data.get("deprecated")),
+        deprecated=_deprecation(data.get("deprecated", False)),
         renamed_from=data.get("renamed_from"),
         env=tuple(variable for variable, _ in each(data.get("env"), place)),
         **_comparison(context, data.get("compare"), place.at("compare")),
-        **_behaviour(name, data, around, ancestors),
+        **behaviour(name, data, around, ancestors),
     )
     if bare_type.innermost.kind == "object":
         inner = place.at("attributes")
@@ -104,54 +83,10 @@ def expand_attribute(
     return attribute
 
 
-def _behaviour(
-    name: str, data: dict[str, Any], around: Surroundings, ancestors: Attributes
-) -> dict[str, Any]:
-    parent = ancestors[-1] if ancestors else None
-    has_default = data.get("default") is not None
-    required, computed = data.get("required", False), data.get("computed", False) or has_default
-    optional = data.get("optional", False) or has_default or not (required or computed)
-    if parent and not parent.configurable:
-        required, optional, computed = False, False, True
-    configurable = required or optional
-    write_only = data.get("write_only", False) or bool(parent and parent.write_only)
-    unsent = parent.sent if parent and not parent.configurable else "never"
-    sent = data.get("sent", "always" if configurable else unsent)
-    returned = data.get("returned", parent.returned if parent else "always")
-    is_argument = around.kind != "resource" and not computed and "attributes" not in data
-    if write_only or is_argument or not (around.reads or computed):
-        returned = "never"
-    elif not around.reads:
-        returned = "once"
-
-    identifies = not parent and name in around.identity
-    implied = parent.replaces if parent else identifies or name in around.in_create_path
-    fixed = sent == "create" or not around.updates or any(ancestor.sent == "create" for ancestor in ancestors)
-    replaces = configurable and (fixed or data.get("force_new", implied))
-    reachable = (
-        sent != "never"
-        or (parent.lineage[0] if parent else name) in around.in_updates
-        or "" in around.in_updates
-    )
-    inherits_stable = bool(parent and parent.stable and not parent.replaces)
-    is_ephemeral_text = around.kind == "ephemeral resource" and computed and bool(_TEXT.search(data["type"]))
-    unmapped = "field" not in data and "read" not in data
-    return {
-        "required": required,
-        "optional": optional,
-        "computed": computed,
-        "sent": sent,
-        "returned": returned,
-        "write_only": write_only,
-        "sensitive": write_only
-        or data.get("sensitive", is_ephemeral_text)
-        or bool(parent and parent.sensitive),
-        "replaces": replaces,
-        "updatable": not replaces and reachable and (not parent or parent.updatable or parent.replaces),
-        "stable": data.get("stable", identifies or replaces or returned != "always" or inherits_stable),
-        "pinned": not parent and configurable and unmapped and name in around.in_paths,
-        "lasting": identifies or (not parent and name in around.captured),
-    }
+def _deprecation(value: bool | str) -> str | None:
+    if isinstance(value, str):
+        return value
+    return "" if value else None
 
 
 def _comparison(context: Context, compare: Any, place: Place) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from restprov.mapping.language.expression import Condition, Expression
+from restprov.mapping.language.expression import BARE_NAME, Condition, Expression
 from restprov.mapping.language.template import Template, parse_template
 from restprov.mapping.language.urls import ABSOLUTE_URL
 from restprov.mapping.model import Parameters
@@ -21,7 +21,6 @@ KnownReferences = dict[str, list[list[str]]]
 
 TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")  # A method or a header's name.
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
-_BARE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_DURATION = 365 * 86400
 
 
@@ -46,6 +45,7 @@ class Context(NamedTuple):
                 self.faults.spoil(place.steps)
 
     def seeing(self, /, **names: Iterable[str] | None) -> "Context":
+        """With these names in scope too."""
         more = {name: None if members is None else frozenset(members) for name, members in names.items()}
         return self._replace(scope=self.scope | more)
 
@@ -59,6 +59,7 @@ class Context(NamedTuple):
             self.mistake(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
 
     def refuse(self, data: dict[str, Any], keys: Iterable[str], place: Place, reason: str) -> None:
+        """A fault for each of the keys that `data` has."""
         for key in keys:
             if key in data:
                 self.fault(place.at(key), f'"{key}" {reason}; remove it')
@@ -90,7 +91,7 @@ class Context(NamedTuple):
         owner = "self" if "self" in self.scope else "provider"
 
         def hole(source: str) -> Expression:
-            return self.expression(f"{owner}.{source}" if _BARE_NAME.fullmatch(source) else source, place)
+            return self.expression(f"{owner}.{source}" if re.fullmatch(BARE_NAME, source) else source, place)
 
         try:
             return parse_template(text, place, hole)

@@ -1,6 +1,7 @@
 """The data sources and the list block that a resource gives."""
 
-from restprov.mapping.expand.entries import in_paths
+from restprov.mapping.expand.entries import in_paths, used_by
+from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.model import Attribute, Attributes, Entry, Request, object_type
 from restprov.values.types import JSON, Type
 
@@ -48,15 +49,11 @@ def list_data_source(resource: Entry) -> Entry:
 def _arguments(resource: Entry, requests: tuple[Request, ...], needed: set[str]) -> Attributes:
     """The attributes that these requests can't be made without, and those that they can use."""
     # A null is left out of a query, where it is no filter, but a body would carry it.
-    in_body = {
-        name for root, name in (requests[0].body.references if requests[0].body else ()) if root == "self"
-    }
-    needed = (
-        needed
-        | in_paths(requests[:1])
-        | {a.name for a in resource.attributes if a.required and a.name in in_body}
-    )
-    used = {name for request in requests for root, name in request.references if root == "self"}
+    first = requests[0]
+    in_body = attributes_in(first.body.references) if first.body else set()
+    required = {attribute.name for attribute in resource.attributes if attribute.required}
+    needed = needed | in_paths([first]) | (required & in_body)
+    used = used_by(requests)
     return tuple(
         attribute._replace(
             required=attribute.name in needed,

@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from restprov.mapping.expand.attributes import (
-    Surroundings,
-    attribute_names,
-    expand_attribute,
-    expand_attributes,
-)
+from restprov.mapping.expand.attributes import attribute_names, expand_attribute, expand_attributes
+from restprov.mapping.expand.behaviour import Surroundings
 from restprov.mapping.expand.context import Context
 from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests, shared_parts
-from restprov.mapping.language.expression import Expression
-from restprov.mapping.model import Attribute, Entry, Function, Request, descendants
+from restprov.mapping.language.expression import Expression, attributes_in
+from restprov.mapping.model import Attribute, Entry, Function, Request, descendants, every_request
 from restprov.mapping.place import Place
 
 _METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "invoke": "POST"}
@@ -31,10 +27,13 @@ def in_paths(requests: Iterable[Request]) -> set[str]:
     return {name for request in requests for name in request.path.attributes}
 
 
+def used_by(requests: Iterable[Request]) -> set[str]:
+    return attributes_in(reference for request in requests for reference in request.references)
+
+
 def only_in_paths(requests: list[Request]) -> set[str]:
     """A rename, whose path has the old name, sends the new one in its body."""
-    sending = (request.path.references for request in requests if request.mentions("fields"))
-    paths = [{name for root, name in references if root == "self"} for references in sending]
+    paths = [attributes_in(request.path.references) for request in requests if request.mentions("fields")]
     return in_paths(requests).intersection(*paths)
 
 
@@ -47,12 +46,13 @@ def _captures(requests: Iterable[Request]) -> list[tuple[str, Expression]]:
 
 
 def with_secret_fields(entry: Entry) -> Entry:
+    """Notes the names under which replies hold the entry's sensitive values."""
     names: set[str] = set()
     for attribute in descendants(entry.attributes):
         if attribute.sensitive:
             names.update(attribute.field[-1:], attribute.read.names[-1:] if attribute.read else ())
     sensitive = {attribute.name for attribute in entry.attributes if attribute.sensitive}
-    for name, expression in _captures(request for group in entry.requests.values() for request in group):
+    for name, expression in _captures(every_request(entry.requests)):
         if name in sensitive:
             names.update(expression.names[-1:])
     return entry._replace(secret_fields=frozenset(names))
@@ -69,7 +69,7 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         for operation, method in _METHODS.items()
         if operation in data
     }
-    every = [request for group in requests.values() for request in group]
+    every = every_request(requests)
     around = Surroundings(
         kind, in_paths=in_paths(every), only_in_paths=only_in_paths(every), captured=captured(every)
     )
@@ -96,7 +96,7 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
 
 def _with_results(attributes: dict[str, Any], requests: list[Request]) -> dict[str, Any]:
     """An attribute that no request uses can't be an argument, so it is computed unless it says otherwise."""
-    used = {name for request in requests for root, name in request.references if root == "self"}
+    used = used_by(requests)
     if "" in used or any(request.mentions("fields") for request in requests):
         return attributes
     spelled_out = {

@@ -25,8 +25,8 @@ def parent_path(item: Template) -> Template:
     if not any(isinstance(part, Hole) for part in _trimmed(path)[-1:]):
         # The item is named by the query's last parameter.
         *kept, name, _ = query
-        start = max(str(name).rfind("&"), 0) if isinstance(name, str) else 0
-        return _joined([*path, *kept, str(name)[:start]], item)
+        earlier = name.rpartition("&")[0] if isinstance(name, str) else ""
+        return _joined([*path, *kept, earlier], item)
     parent = _trimmed(path)[:-1]
     return _joined([*(_trimmed(parent) if _trimmed(path) == path else parent), *query], item)
 
@@ -48,10 +48,10 @@ def _trimmed(path: Parts) -> Parts:
 
 
 def _joined(parts: Parts, source: Template) -> Template:
-    text = "".join(
-        part
-        if isinstance(part, str)
-        else f"{{{'+' * part.keeps_slashes}{part.expression.text.removeprefix('self.')}}}"
-        for part in parts
-    )
+    text = "".join(part if isinstance(part, str) else _hole_text(part) for part in parts)
     return Template(text, tuple(filter(None, parts)), source.place)
+
+
+def _hole_text(hole: Hole) -> str:
+    opening = "{+" if hole.keeps_slashes else "{"
+    return opening + hole.expression.text.removeprefix("self.") + "}"

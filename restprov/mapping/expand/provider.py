@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from restprov.mapping.expand.attributes import Surroundings, expand_attributes
+from restprov.mapping.expand.attributes import expand_attributes
+from restprov.mapping.expand.behaviour import Surroundings
 from restprov.mapping.expand.context import Context
 from restprov.mapping.expand.requests import expand_auth
 from restprov.mapping.model import Attribute, Provider
@@ -38,8 +39,14 @@ _CREDENTIALS = {
     "session_token": "The AWS session token.",
 }
 _SENSITIVE = {
-    *("headers", "client_key", "token", "password", "client_secret", "refresh_token"),
-    *("secret_access_key", "session_token"),
+    "headers",
+    "client_key",
+    "token",
+    "password",
+    "client_secret",
+    "refresh_token",
+    "secret_access_key",
+    "session_token",
 }
 _ARGUMENTS_OF = {
     "bearer": ("token", "token_file"),
@@ -56,9 +63,10 @@ _ARGUMENTS_OF = {
 
 def credential_names(data: Any) -> Iterator[str]:
     """The arguments that each `auth` in this part of a mapping adds to the provider block."""
-    for key, value in (
-        data.items() if isinstance(data, dict) else enumerate(data if isinstance(data, list) else ())
-    ):
+    if isinstance(data, list):
+        for item in data:
+            yield from credential_names(item)
+    for key, value in data.items() if isinstance(data, dict) else ():
         if key == "auth" and isinstance(value, dict):
             for word in (value.get("type"), value.get("grant")):
                 yield from _ARGUMENTS_OF.get(str(word), ())

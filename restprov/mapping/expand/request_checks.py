@@ -6,9 +6,8 @@ from restprov.mapping.model import Entry, Request
 
 def check_requests(context: Context, entry: Entry) -> None:
     for operation, requests in entry.requests.items():
-        if operation in ("create", "open", "invoke") or (
-            operation == "read" and "create" not in entry.requests
-        ):
+        is_data_source = operation == "read" and "create" not in entry.requests
+        if is_data_source or operation in ("create", "open", "invoke"):
             _check_first(context, entry, requests[0])
         for request in requests:
             if request.wait and not request.wait.request and not entry.readable:

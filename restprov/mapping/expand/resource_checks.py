@@ -4,15 +4,14 @@ from typing import Any
 
 from restprov.mapping.expand.context import Context
 from restprov.mapping.expand.request_checks import check_requests
-from restprov.mapping.model import Attribute, Entry, Request, descendants
+from restprov.mapping.model import Attribute, Entry, Request, descendants, every_request
 from restprov.values.types import PRIMITIVES
 
 
 def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None:
     place, requests = entry.place, entry.requests
-    every = [request for group in requests.values() for request in group]
     check_requests(context, entry)
-    if _lacks_default_id(context, entry, every):
+    if _lacks_default_id(context, entry):
         return
     if "timeouts" in data and "timeouts" in data.get("attributes", {}):
         context.fault(
@@ -40,9 +39,10 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
             context.fault(attribute.place, '"sent: update" needs an update; remove it or "update: false"')
 
 
-def _lacks_default_id(context: Context, entry: Entry, every: list[Request]) -> bool:
+def _lacks_default_id(context: Context, entry: Entry) -> bool:
     at = entry.place.at("path")
-    path = next((r.path for r in every if r.path.place == at and "id" in r.path.attributes), None)
+    paths = (request.path for request in every_request(entry.requests))
+    path = next((path for path in paths if path.place == at and "id" in path.attributes), None)
     if path is None or "id" in (context.scope["self"] or ()):
         return False
     remedy = 'add "id: {type: string, computed: true}", or end "path" in a hole such as {name}'

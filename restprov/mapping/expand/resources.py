@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from restprov.mapping.expand.attributes import Surroundings, expand_attributes
+from restprov.mapping.expand.attributes import expand_attributes
+from restprov.mapping.expand.behaviour import Surroundings
 from restprov.mapping.expand.context import Context, each
 from restprov.mapping.expand.entries import (
     captured,
@@ -10,12 +11,14 @@ from restprov.mapping.expand.entries import (
     entry_defaults,
     in_paths,
     only_in_paths,
+    used_by,
     with_secret_fields,
 )
 from restprov.mapping.expand.paths import ends_in_hole, item_path, parent_path
 from restprov.mapping.expand.requests import Defaults, expand_requests, path_template, spell_out
+from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.language.template import Template
-from restprov.mapping.model import Attribute, Entry, Request, object_type
+from restprov.mapping.model import Attribute, Entry, Request, every_request, object_type
 from restprov.mapping.place import Place
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.types import STRING
@@ -42,12 +45,11 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
     context = entry_context(context, data, *(["timeouts"] if "timeouts" in data else []))
     context = context.seeing(prior=context.scope["self"])
     requests, item = _requests(context, data, place)
-    identity = (
-        _given_identity(context, data, place)
-        if "identity" in data
-        else _identity(context, data, requests, item)
-    )
-    every = [request for group in requests.values() for request in group]
+    if "identity" in data:
+        identity = _given_identity(context, data, place)
+    else:
+        identity = _implied_identity(context, data, requests, item)
+    every = every_request(requests)
     updates = requests.get("update", ())
     around = Surroundings(
         "resource",
@@ -55,7 +57,7 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
         in_paths=in_paths(every) | set(identity),
         in_create_path=in_paths(requests["create"]),
         only_in_paths=only_in_paths(every),
-        in_updates={name for request in updates for root, name in request.references if root == "self"},
+        in_updates=used_by(updates),
         captured=captured(every),
         updates=bool(updates),
         reads=data.get("read") is not False,
@@ -134,7 +136,7 @@ def _given_identity(context: Context, data: dict[str, Any], place: Place) -> tup
     return tuple(dict.fromkeys(name for name, _ in given if name in names))
 
 
-def _identity(
+def _implied_identity(
     context: Context, data: dict[str, Any], requests: dict[str, tuple[Request, ...]], item: Template | None
 ) -> tuple[str, ...]:
     names = context.scope["self"] or frozenset()
@@ -149,9 +151,8 @@ def _identity(
         if not ends_in_hole(naming.path):
             # The path names at most a parent, so the object's own name is in the query or the body.
             more = [name for _, template in naming.query for name in template.attributes]
-            more += sorted(
-                name for root, name in (naming.body.references if naming.body else ()) if root == "self"
-            )
+            if naming.body:
+                more += sorted(attributes_in(naming.body.references))
             certain = [name for name in more if _always_has_value(data.get("attributes", {}).get(name))]
             found = [*found, *certain] or more
     if "read" not in requests and "list" in requests:
@@ -178,6 +179,13 @@ def _timeouts(place: Place) -> Attribute:
         for name in OPERATIONS
     )
     return Attribute(
-        "timeouts", object_type(children), place.at("timeouts"), ("timeouts",), children, optional=True,
-        field=("timeouts",), local=True, description="Overrides the mapping's deadlines.",
-    )  # fmt: skip
+        "timeouts",
+        object_type(children),
+        place.at("timeouts"),
+        ("timeouts",),
+        children,
+        optional=True,
+        field=("timeouts",),
+        local=True,
+        description="Overrides the mapping's deadlines.",
+    )

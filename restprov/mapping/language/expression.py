@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,9 +20,27 @@ Reference = tuple[str, str]
 # What scope() gives. Set by whoever runs expressions that start at a value of their own.
 AMBIENT_SCOPE: ContextVar[Scope] = ContextVar("scope")
 
-_NAME = r'[A-Za-z_][A-Za-z0-9_]*|"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+BARE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# JMESPath takes these for names, which is never what was meant.
+LITERAL_WORDS = ("true", "false", "null")
+_NAME = BARE_NAME + r'|"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _FIELD = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*")
 _LITERAL = r"""'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`"""
+
+
+def attributes_in(references: Iterable[Reference]) -> set[str]:
+    """The attributes that these take from `self`, with "" if one takes all of it."""
+    return {name for root, name in references if root == "self"}
+
+
+def field_path(names: Iterable[str]) -> str:
+    """The expression that names these nested fields, whatever characters they hold."""
+    return ".".join(
+        name
+        if re.fullmatch(BARE_NAME, name) and name not in LITERAL_WORDS
+        else json.dumps(name, ensure_ascii=False)
+        for name in names
+    )
 
 
 def parse_field(text: str) -> Field | None:
@@ -98,6 +116,5 @@ class Condition(NamedTuple):
         return any(truthy(expression.evaluate(scope)) for expression in self.expressions)
 
     def __str__(self) -> str:
-        return " or ".join(
-            [*(f"status {code}" for code in sorted(self.statuses)), *map(str, self.expressions)]
-        )
+        statuses = [f"status {code}" for code in sorted(self.statuses)]
+        return " or ".join([*statuses, *map(str, self.expressions)])

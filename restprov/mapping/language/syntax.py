@@ -11,6 +11,7 @@ import jmespath.lexer
 import jmespath.parser
 import jmespath.visitor
 
+from restprov.mapping.language.expression import LITERAL_WORDS
 from restprov.mapping.language.functions import ARITIES, Functions
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import parse_json
@@ -21,7 +22,6 @@ _JSON_LITERAL = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 MAX_DEPTH = 100
 # The position of the one argument that is written as &EXPRESSION.
 _TAKES_EXPRESSION = {"map": 0, "sort_by": 1, "min_by": 1, "max_by": 1}
-_LITERAL_WORDS = ("true", "false", "null")
 
 
 class _Parser(jmespath.parser.Parser):
@@ -89,7 +89,7 @@ def _nodes(tree: Node) -> Iterator[tuple[Node, int]]:
 def _bare_words(tokens: list[Node]) -> Iterator[str]:
     for before, token, after in zip([{"type": ""}, *tokens], tokens, tokens[1:], strict=False):
         word, is_name = token["value"], before["type"] == "dot" or after["type"] == "colon"
-        if token["type"] == "unquoted_identifier" and word in _LITERAL_WORDS and not is_name:
+        if token["type"] == "unquoted_identifier" and word in LITERAL_WORDS and not is_name:
             yield f"takes the bare {word} for a field's name; write `{word}`, in backticks"
 
 
@@ -102,8 +102,7 @@ def _bad_calls(tree: Node) -> Iterator[str]:
         if name not in ARITIES:
             yield f"calls the unknown function {name}(); {did_you_mean(name, ARITIES)}"
         elif len(arguments) < least or (most is not None and len(arguments) > most):
-            wanted = least if least == most else f"{least} or more" if most is None else f"{least} or {most}"
-            yield f"calls {name}() with {len(arguments)} arguments; give it {wanted}"
+            yield f"calls {name}() with {len(arguments)} arguments; give it {_arity_text(least, most)}"
         elif name not in _TAKES_EXPRESSION:
             continue
         elif arguments[_TAKES_EXPRESSION[name]]["type"] != "expref":
@@ -111,3 +110,9 @@ def _bad_calls(tree: Node) -> Iterator[str]:
         stray -= sum(argument["type"] == "expref" for argument in arguments)
     if stray:
         yield f"has an & outside the arguments of {', '.join(_TAKES_EXPRESSION)}; remove it, or write &&"
+
+
+def _arity_text(least: int, most: int | None) -> str:
+    if least == most:
+        return str(least)
+    return f"{least} or {'more' if most is None else most}"

@@ -30,9 +30,9 @@ def check_path(template: Template, values: dict[str, Any]) -> None:
     for part in template.parts:
         if isinstance(part, str):
             in_query = in_query or "?" in part
-        elif (references := part.expression.references) and all(
-            root == "self" and name in values for root, name in references
-        ):
+            continue
+        references = part.expression.references
+        if references and all(root == "self" and name in values for root, name in references):
             _fill(template, part, part.expression.evaluate({"self": values}), in_query)
 
 
@@ -41,16 +41,14 @@ def _fill(template: Template, hole: Hole, value: Any, in_query: bool) -> str:
     segments = text.split("/") if hole.keeps_slashes else [text]
     if text and (in_query or not any(segment in ("", ".", "..") for segment in segments)):
         return "/".join(quote(segment, safe="", errors="replace") for segment in segments)
-    found = (
-        "has no value"
-        if value is None
-        else "isn't text or a number"
-        if isinstance(value, dict | list)
-        else None
-    )
+    if value is None:
+        fault = "has no value"
+    elif isinstance(value, dict | list):
+        fault = "isn't text or a number"
+    else:
+        fault = "makes a segment that is empty, a dot or two dots"
     detail = (
-        f'In the path "{template.text}" ({template.place}), `{hole.expression.text}` '
-        f"{found or 'makes a segment that is empty, a dot or two dots'}, "
+        f'In the path "{template.text}" ({template.place}), `{hole.expression.text}` {fault}, '
         "which would send the request to another object. Give it another value."
     )
     raise Problem("A value can't be part of a path", detail, (hole.attribute,) if hole.attribute else ())

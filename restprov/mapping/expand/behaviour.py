@@ -1,0 +1,97 @@
+"""How an attribute behaves: what its own keys say, and what its parent and the entry's requests imply."""
+
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from restprov.mapping.model import Attribute, Attributes
+
+_TEXT = re.compile("string|json|dynamic")
+
+
+class Surroundings(NamedTuple):
+    """What an entry's requests say about its top-level attributes."""
+
+    kind: str
+    identity: Collection[str] = ()
+    in_paths: Collection[str] = ()
+    in_create_path: Collection[str] = ()
+    # In the path of every request that sends fields, and so in no body.
+    only_in_paths: Collection[str] = ()
+    # Named by an update's expressions, so sent in some way even with `sent: never`.
+    in_updates: Collection[str] = ()
+    captured: Collection[str] = ()
+    updates: bool = True
+    reads: bool = True
+    version: int = 0
+
+
+def behaviour(name: str, data: dict[str, Any], around: Surroundings, ancestors: Attributes) -> dict[str, Any]:
+    """The fields of an Attribute that say who sets it, when it travels and what a change does."""
+    parent = ancestors[-1] if ancestors else None
+    required, optional, computed = _modes(data, parent)
+    configurable = required or optional
+    write_only = data.get("write_only", False) or bool(parent and parent.write_only)
+    sent = data.get("sent", "always" if configurable else _computed_sent(parent))
+    returned = "never" if write_only else _returned(data, around, parent, computed=computed)
+
+    identifies = not parent and name in around.identity
+    implies_new = parent.replaces if parent else identifies or name in around.in_create_path
+    sent_once = sent == "create" or any(ancestor.sent == "create" for ancestor in ancestors)
+    replaces = configurable and (sent_once or not around.updates or data.get("force_new", implies_new))
+    inherits_stable = bool(parent and parent.stable and not parent.replaces)
+    is_mapped = "field" in data or "read" in data
+    return {
+        "required": required,
+        "optional": optional,
+        "computed": computed,
+        "sent": sent,
+        "returned": returned,
+        "write_only": write_only,
+        "sensitive": write_only or _is_sensitive(data, around, parent, computed=computed),
+        "replaces": replaces,
+        "updatable": not replaces and _update_reaches(name, sent, around, parent),
+        "stable": data.get("stable", identifies or replaces or returned != "always" or inherits_stable),
+        "pinned": not parent and configurable and not is_mapped and name in around.in_paths,
+        "lasting": identifies or (not parent and name in around.captured),
+    }
+
+
+def _modes(data: dict[str, Any], parent: Attribute | None) -> tuple[bool, bool, bool]:
+    """Whether it is required, optional and computed."""
+    if parent and not parent.configurable:
+        return False, False, True
+    if data.get("default") is not None:
+        return data.get("required", False), True, True
+    required, computed = data.get("required", False), data.get("computed", False)
+    return required, data.get("optional", False) or not (required or computed), computed
+
+
+def _computed_sent(parent: Attribute | None) -> str:
+    """A computed attribute is sent only as part of a computed parent that is."""
+    return parent.sent if parent and not parent.configurable else "never"
+
+
+def _returned(data: dict[str, Any], around: Surroundings, parent: Attribute | None, *, computed: bool) -> str:
+    if not around.reads:
+        return "once" if computed else "never"
+    if around.kind != "resource" and not computed and "attributes" not in data:
+        return "never"  # It is only an argument.
+    return str(data.get("returned", parent.returned if parent else "always"))
+
+
+def _is_sensitive(
+    data: dict[str, Any], around: Surroundings, parent: Attribute | None, *, computed: bool
+) -> bool:
+    if parent and parent.sensitive:
+        return True
+    is_ephemeral_text = around.kind == "ephemeral resource" and computed and _TEXT.search(data["type"])
+    return bool(data.get("sensitive", is_ephemeral_text))
+
+
+def _update_reaches(name: str, sent: str, around: Surroundings, parent: Attribute | None) -> bool:
+    if parent and not (parent.updatable or parent.replaces):
+        return False
+    outermost = parent.lineage[0] if parent else name
+    # "" is `self` as a whole.
+    return sent != "never" or outermost in around.in_updates or "" in around.in_updates

@@ -59,6 +59,7 @@ def test_a_right_mapping_passes_every_step_and_leaves_nothing(verify, api):
         ("string", "one", "two", lambda item: less(item, "it"), "returned: never"),
         ("string", "one", "two", each("it", lambda _: "********"), "returned: never"),
         ("string", "one", "two", moved("it", "shown-as"), 'read: "\\"shown-as\\""'),
+        ("string", "one", "two", moved("it", "null"), 'read: "\\"null\\""'),
     ],
 )
 def test_a_value_that_reads_back_otherwise_gets_its_key(verify, api, type_, first, second, store, key):

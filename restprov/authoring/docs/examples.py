@@ -67,9 +67,8 @@ def literal(data: Any) -> str:
     if isinstance(data, list):
         return "[" + ", ".join(map(literal, data)) + "]"
     if isinstance(data, dict):
-        return (
-            "{" + ",".join(f" {literal(k)} = {literal(v)}" for k, v in data.items()) + " " * bool(data) + "}"
-        )
+        members = ", ".join(f"{literal(key)} = {literal(value)}" for key, value in data.items())
+        return f"{{ {members} }}" if members else "{}"
     return quoted(data) if isinstance(data, str) else dump_json(data)
 
 

@@ -34,9 +34,8 @@ def save_pages(pages: dict[str, str], folder: Path, provider: str) -> list[Path]
 def _stamped(text: str, provider: str) -> str:
     """With a checksum in its front matter, which shows later that nobody has changed it."""
     checksum = hashlib.sha256(f"{provider}\n{text}".encode()).hexdigest()[:16]
-    return text.replace(
-        "\n", f"\n# Written by `restprov docs` ({checksum}); edit the mapping, not this page.\n", 1
-    )
+    stamp = f"# Written by `restprov docs` ({checksum}); edit the mapping, not this page."
+    return text.replace("\n", f"\n{stamp}\n", 1)
 
 
 def _is_ours(file: Path, provider: str) -> bool:

@@ -37,11 +37,8 @@ _CREDENTIALS = ("token", "client_id", "client_secret", "refresh_token", "usernam
 
 def render_pages(mapping: Mapping, release: Release) -> dict[str, str]:
     provider = mapping.provider.name
-    pages = {
-        "index.md": _page(
-            f"{provider} Provider", mapping.provider.description, _index(mapping.provider, release)
-        )
-    }
+    index = _index(mapping.provider, release)
+    pages = {"index.md": _page(f"{provider} Provider", mapping.provider.description, index)}
     for kind, entries in (
         (_RESOURCE, mapping.resources),
         (_DATA_SOURCE, mapping.data_sources),
@@ -51,13 +48,12 @@ def render_pages(mapping: Mapping, release: Release) -> dict[str, str]:
     ):
         for entry in entries.values():
             path = f"{kind.folder}/{entry.type_name.removeprefix(f'{provider}_')}.md"
-            pages[path] = _page(
-                f"{entry.type_name} ({kind.title})", entry.description, _entry(kind, entry, provider)
-            )
+            body = _entry(kind, entry, provider)
+            pages[path] = _page(f"{entry.type_name} ({kind.title})", entry.description, body)
     for function in mapping.functions.values():
-        body = _function(function, provider)
-        pages[f"{_FUNCTIONS}/{function.name}.md"] = _page(
-            f"{function.name} (Function)", function.description, body
+        path = f"{_FUNCTIONS}/{function.name}.md"
+        pages[path] = _page(
+            f"{function.name} (Function)", function.description, _function(function, provider)
         )
     return pages
 
@@ -94,8 +90,10 @@ def _index(provider: Provider, release: Release) -> Iterator[str]:
 def _entry(kind: _Kind, entry: Entry, provider: str) -> Iterator[str]:
     example = Example(entry.name if kind is _RESOURCE else f"{kind.keyword}_{entry.name}")
     body = [example.arguments(entry.attributes)]
-    if kind in (_ACTION, _LIST):
-        body = [f"provider = {provider}" * (kind is _LIST), body[0] and block("config", *body)]
+    if kind in (_ACTION, _LIST) and any(body):
+        body = [block("config", *body)]
+    if kind is _LIST:
+        body.insert(0, f"provider = {provider}")
     yield "## Example Usage"
     yield kind.note
     yield _code_block(example.text(block(f'{kind.keyword} "{entry.type_name}" "example"', *body)))
@@ -125,9 +123,8 @@ def _import(resource: Entry) -> Iterator[str]:
     yield _code_block(block("import", assignments({"to": address, "id": literal(import_id)})))
     yield _code_block(f"terraform import {address} {import_id}", "shell")
     if resource.public_identity:
-        identity = block(
-            "identity =", assignments({a.name: _placeholder(a) for a in resource.public_identity})
-        )
+        values = {attribute.name: _placeholder(attribute) for attribute in resource.public_identity}
+        identity = block("identity =", assignments(values))
         yield "Terraform 1.12 and later can also import by identity:"
         yield _code_block(block("import", f"to = {address}", identity))
 
@@ -140,9 +137,9 @@ def _function(function: Function, provider: str) -> Iterator[str]:
     # The CLI calls a function as it validates, and a made-up value might not suit the expression.
     example = Example(function.name)
     call = f"provider::{provider}::{function.name}({', '.join(map(example.variable, function.parameters))})"
-    output = {"value": call} | (
-        {"sensitive": "true"} if any(p.sensitive for p in function.parameters) else {}
-    )
+    output = {"value": call}
+    if any(parameter.sensitive for parameter in function.parameters):
+        output["sensitive"] = "true"
     yield "## Example Usage"
     yield _code_block(example.text(block(f'output "{function.name}"', assignments(output))))
     yield "## Signature"

@@ -27,9 +27,8 @@ def body_attributes(views: Views, identity: Identity) -> dict[str, Entry]:
     attributes = dict(identity.attributes)
     covered = set(identity.fields)
     writes = [create.fields, views.updated_fields]
-    for source in sorted(
-        create.fields | views.updated_fields, key=lambda s: s not in create.body.shape.required
-    ):
+    written = create.fields | views.updated_fields
+    for source in sorted(written, key=lambda source: source not in create.body.shape.required):
         if source in identity.fields or _is_set_by_api(source, views) or _renames(source, views, identity):
             continue
         field = Field(source, [fields[source] for fields in writes if source in fields], stored)
@@ -60,11 +59,8 @@ def _key(identity: Identity) -> Entry:
 def _is_set_by_api(source: str, views: Views) -> bool:
     """For one schema that serves requests and replies, and doesn't mark IDs and dates as read-only."""
     name, stored = snake_case(source), views.stored.shape
-    body = (
-        views.create.body.shape
-        if source in views.create.fields or not views.update
-        else views.update.body.shape
-    )
+    write = views.create if source in views.create.fields else views.update or views.create
+    body = write.body.shape
     if source in body.required or body.origin != stored.origin:
         return False
     return name in ("id", "uuid") or bool(_CREATED.fullmatch(name) or _CHANGED.fullmatch(name))

@@ -4,9 +4,9 @@ import re
 
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.keys import key_field
-from restprov.authoring.generate.names import field_path
 from restprov.authoring.generate.routes import Operation, Route
 from restprov.authoring.generate.views import Views
+from restprov.mapping.language.expression import field_path
 
 
 def find_capture(views: Views, on_item: Operation, name: str, source: str, *, read_by_field: bool) -> Entry:

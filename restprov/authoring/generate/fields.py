@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from restprov.authoring.generate.entries import Entry
 from restprov.authoring.generate.keys import NAMES
-from restprov.authoring.generate.names import field_path, first_paragraph, free_name, snake_case
+from restprov.authoring.generate.names import first_paragraph, free_name, snake_case
 from restprov.authoring.generate.secrecy import holds_secret, is_secret
 from restprov.authoring.generate.shapes import SCALARS, Shape
 from restprov.authoring.generate.validation import validation
+from restprov.mapping.language.expression import field_path
 
 MAX_DEPTH = 6
 MAX_CHILDREN = 300
@@ -117,9 +118,8 @@ class Describer:
                 in_collection=place.in_collection or bool(collections),
             )
             # The language has no computed children under a collection of collections.
-            if (written or len(collections) < 2) and (
-                children := self._children(written, read, inside, depth - 1)
-            ):
+            may_have_children = written or len(collections) < 2
+            if may_have_children and (children := self._children(written, read, inside, depth - 1)):
                 entry["attributes"] = children
                 typed = True
         if typed:
@@ -176,9 +176,8 @@ def _read_back(field: Field, entry: Entry) -> tuple[list[Shape], Shape | None]:
         read, path = field.holder.readable[source], field_path([source])
         if reference := _reference(field.shape, read):
             written, member = reference
-            entry["read"] = (
-                f"{path}[].{field_path([member])}" if read.kind == "list" else field_path([source, member])
-            )
+            each = "[]" if read.kind == "list" else ""
+            entry["read"] = f"{path}{each}.{field_path([member])}"
             entry.guess("the API gives it back inside an object.")
             return [written], written
         if _same_form(field.shape, read):

@@ -18,11 +18,9 @@ def hole_name(hole: Parameter, noun: str) -> str:
     """Its name in snake_case, with `id2` as `id` and `widgetname` as `widget_name`."""
     name = re.sub(r"(?<=id)_?\d$", "", snake_case(hole.name))
     last = words(noun)[-1]
-    return (
-        f"{last}_{name.removeprefix(last)}"
-        if name in (f"{last}name", f"{last}id") and name != "username"
-        else name
-    )
+    if name in (f"{last}name", f"{last}id") and name != "username":
+        return f"{last}_{name.removeprefix(last)}"
+    return name
 
 
 def key_field(hole: Parameter, noun: str, shapes: list[Shape]) -> str | None:
@@ -44,6 +42,7 @@ def _is_text_only(name: str, field: Shape) -> bool:
 
 
 def _candidates(hole: Parameter, noun: str, fields: dict[str, Shape]) -> list[str]:
+    """The names that the hole's field may have, the likeliest first."""
     name = hole_name(hole, noun)
     parts, thing = name.split("_"), words(noun)[-1]
     ids = [*IDS[:1], f"{noun}_id", f"{thing}_id", *IDS[1:]]
@@ -76,9 +75,9 @@ def _qualified_names(hole: Parameter, fields: dict[str, Shape]) -> list[str]:
     """A field such as `rule_name`, if the hole's description names it or no other is current."""
     found = [name for name in fields if name.endswith("_name") and name not in ("display_name", "full_name")]
     described = [name for name in found if name in snake_case(hole.description)]
-    current = [name for name in found if not is_deprecated(fields[name])]
+    current = [name for name in found if not _is_deprecated(fields[name])]
     return next((names for names in (described, current) if len(names) == 1), [])
 
 
-def is_deprecated(field: Shape) -> bool:
+def _is_deprecated(field: Shape) -> bool:
     return field.flag("deprecated") or field.description.lower().startswith("deprecated")

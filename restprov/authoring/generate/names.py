@@ -1,19 +1,19 @@
-"""The document's words as Terraform names, JMESPath and prose."""
+"""The document's words as Terraform names, templates and prose."""
 
-import json
 import re
 import textwrap
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from functools import cache
 
 import inflection
+
+from restprov.mapping.language.expression import LITERAL_WORDS
 
 MAX_NAME_LENGTH = 80
 MAX_DESCRIPTION_LENGTH = 400
 
 # An acronym is one word, also as `IDs` or `IPv4`.
 _WORD = re.compile(r"[A-Z]{2,}(?:s|v\d)(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+")
-_LITERALS = ("true", "false", "null")
 
 
 @cache
@@ -38,23 +38,13 @@ def singular(text: str) -> str:
 def free_name(text: str, taken: Container[str], fallback: str = "field") -> str:
     """A valid Terraform name for `text` that isn't taken."""
     stem = snake_case(text)[:MAX_NAME_LENGTH] or fallback
-    if stem[0].isdigit() or stem in _LITERALS:
+    if stem[0].isdigit() or stem in LITERAL_WORDS:
         stem = f"{fallback}_{stem}"
     name, number = stem, 1
     while name in taken:
         number += 1
         name = f"{stem}_{number}"
     return name
-
-
-def field_path(fields: Iterable[str]) -> str:
-    """The JMESPath that names these nested fields, whatever characters they hold."""
-    return ".".join(
-        field
-        if re.fullmatch(r"[A-Za-z_]\w*", field, re.ASCII) and field not in _LITERALS
-        else json.dumps(field, ensure_ascii=False)
-        for field in fields
-    )
 
 
 def template_text(text: str) -> str:
@@ -71,6 +61,5 @@ def first_paragraph(text: str) -> str:
     paragraph = one_line(re.split(r"\n[ \t\r]*\n|(?:^|\n) ?[*-] ", text.strip(), maxsplit=1)[0])
     if len(paragraph) <= MAX_DESCRIPTION_LENGTH:
         return paragraph
-    return textwrap.shorten(
-        paragraph[: 2 * MAX_DESCRIPTION_LENGTH], MAX_DESCRIPTION_LENGTH, placeholder=" ..."
-    )
+    opening = paragraph[: 2 * MAX_DESCRIPTION_LENGTH]
+    return textwrap.shorten(opening, MAX_DESCRIPTION_LENGTH, placeholder=" ...")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from restprov.authoring.generate.entries import Entry, Unmappable
-from restprov.authoring.generate.names import field_path, snake_case, words
+from restprov.authoring.generate.names import snake_case, words
 from restprov.authoring.generate.routes import Operation, Parameter
 from restprov.authoring.generate.shapes import Shape
+from restprov.mapping.language.expression import field_path
 
 PAGE_SIZE = 100
 
@@ -67,16 +68,16 @@ def pagination(operation: Operation) -> Entry | None:
         return None
     if size:
         most = size.shape.keyword("maximum")
-        entry.update(
-            size_param=size.name, size=most if type(most) is int and 0 < most < PAGE_SIZE else PAGE_SIZE
-        )
+        entry["size_param"] = size.name
+        entry["size"] = most if type(most) is int and 0 < most < PAGE_SIZE else PAGE_SIZE
     return entry
 
 
 def _counts(parameter: Parameter) -> bool:
-    return parameter.shape.keyword("format") not in ("date", "date-time") and not (
-        set(words(parameter.description)) & _CURSOR_WORDS - {"after"}
-    )
+    """Whether it is a position in the list, rather than a date or a cursor under a counter's name."""
+    is_date = parameter.shape.keyword("format") in ("date", "date-time")
+    is_cursor = set(words(parameter.description)) & (_CURSOR_WORDS - {"after"})
+    return not is_date and not is_cursor
 
 
 def _starts_at_zero(page: Parameter) -> bool:

@@ -118,9 +118,8 @@ def _api_key(scheme: Node) -> tuple[int, Entry] | None:
     auth = Entry(**{"type": "api_key", place: name})
     if name.lower() != "authorization":
         return (1 if place == "header" and re.search("key|token|auth", name.lower()) else 5), auth
-    if found := next(
-        filter(None, (pattern.search(scheme.text("description")) for pattern in _PREFIXES)), None
-    ):
+    prefixes = (pattern.search(scheme.text("description")) for pattern in _PREFIXES)
+    if found := next(filter(None, prefixes), None):
         auth["prefix"] = template_text(found[1] if found[1].endswith((" ", "=")) else f"{found[1]} ")
         auth.guess("the prefix comes from the document's description.")
     else:

@@ -5,7 +5,6 @@ import re
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.identity import Identity, parameter_attribute
 from restprov.authoring.generate.names import (
-    field_path,
     first_paragraph,
     free_name,
     snake_case,
@@ -15,6 +14,7 @@ from restprov.authoring.generate.routes import FORM, JSON, Operation, Parameter
 from restprov.authoring.generate.secrecy import is_secret_name
 from restprov.authoring.generate.shapes import SCALARS, kind_of
 from restprov.authoring.generate.views import Write
+from restprov.mapping.language.expression import field_path
 
 _ENCODINGS = {
     FORM: "form",
@@ -101,13 +101,8 @@ class Requests:
 
 def shorten_request(request: Entry, method: str, path: str) -> object:
     """What is left of a request once its default method and path go; None if nothing is."""
-    rest = Entry(
-        **{
-            key: value
-            for key, value in request.items()
-            if (key, value) not in (("method", method), ("path", path))
-        }
-    )
+    defaults = (("method", method), ("path", path))
+    rest = Entry(**{key: value for key, value in request.items() if (key, value) not in defaults})
     rest.notes = request.notes
     if "path" in rest and request.keys() == {"method", "path"} and not request.notes:
         return f"{request['method']} {request['path']}"

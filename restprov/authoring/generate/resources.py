@@ -6,11 +6,13 @@ from restprov.authoring.generate.attributes import body_attributes
 from restprov.authoring.generate.discovery import Endpoints, says_it_creates
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.fields import shorten
-from restprov.authoring.generate.identity import Identity, find_identity
-from restprov.authoring.generate.names import field_path, first_paragraph
+from restprov.authoring.generate.holes import find_identity
+from restprov.authoring.generate.identity import Identity
+from restprov.authoring.generate.names import first_paragraph
 from restprov.authoring.generate.requests import Requests, shorten_request
 from restprov.authoring.generate.routes import Operation, Route
 from restprov.authoring.generate.views import Views, gather_views
+from restprov.mapping.language.expression import field_path
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,8 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
     if not views.read and views.listing:
         requests["list"] = _list(builder, views, identity)
     # What a create or read needs in its query says where the object is, so an import needs it too.
-    named = list(
-        dict.fromkeys([*identity.create_holes, *builder.query_attributes.values(), *identity.item_holes])
-    )
+    naming = [*identity.create_holes, *builder.query_attributes.values(), *identity.item_holes]
+    named = list(dict.fromkeys(naming))
     requests["update"] = _update(builder, views, identity)
     requests["delete"] = builder.request(delete, identity.item_holes) if delete else False
     if views.read and views.listing and identity.listable and not _needs_parameters(views.listing.operation):
@@ -58,9 +59,8 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
     entry.update(_beyond_defaults(requests, endpoints, identity))
     if named != identity.item_holes or not (views.read or delete):
         entry["identity"] = named
-    entry["attributes"] = Entry(
-        **{name: shorten(value) for name, value in (identity.attributes | attributes).items()}
-    )
+    attributes = identity.attributes | attributes
+    entry["attributes"] = Entry(**{name: shorten(value) for name, value in attributes.items()})
     routes = {endpoints.create.route, endpoints.item}
     if views.listing and "list" in requests:
         routes.add(views.listing.operation.route)
@@ -104,9 +104,8 @@ def _create(builder: Requests, views: Views, identity: Identity) -> Entry:
 
 def _read(builder: Requests, views: Views, identity: Identity) -> Entry | str | bool:
     if not views.read:
-        if not views.listing and not any(
-            "computed" in identity.attributes[name] for name in identity.item_holes
-        ):
+        is_assigned = any("computed" in identity.attributes[name] for name in identity.item_holes)
+        if not views.listing and not is_assigned:
             raise Unmappable("it can't be read, so a create could overwrite an object that is already there")
         return "list" if views.listing else False
     request = builder.request(views.read, identity.item_holes)
@@ -156,7 +155,7 @@ def _beyond_defaults(
     }
     entry = Entry()
     for key, default in defaults.items():
-        request = requests.get(key)
+        request: object = requests.get(key)
         if isinstance(request, Entry):
             request = shorten_request(request, *default) or ({} if key == "list" else None)
         if request is not None:

@@ -90,12 +90,11 @@ class Operation:
 
     @cached_property
     def _parameter_nodes(self) -> list[Node]:
-        nodes = (
-            n.resolved() for owner in (self.route.node, self.node) for n in owner["parameters"].elements()
-        )
-        return list(
-            {(node.text("in"), node.text("name")): node for node in nodes if node.text("name")}.values()
-        )
+        """The operation's own take the place of its path's."""
+        written = [*self.route.node["parameters"].elements(), *self.node["parameters"].elements()]
+        nodes = (node.resolved() for node in written)
+        by_place = {(node.text("in"), node.text("name")): node for node in nodes if node.text("name")}
+        return list(by_place.values())
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -125,9 +124,8 @@ class Operation:
         accepted = self.node.texts("consumes") or self.document.texts("consumes")
         for parameter in self.parameters:
             if parameter.place == "body":
-                return Body(
-                    _essence(min(accepted or [JSON], key=_preference)), parameter.shape, parameter.required
-                )
+                media_type = min(accepted or [JSON], key=_preference)
+                return Body(_essence(media_type), parameter.shape, parameter.required)
         if fields := [node for node in self._parameter_nodes if node.text("in") == "formData"]:
             required = [node.text("name") for node in fields if node.flag("required")]
             schema = {"properties": {node.text("name"): node.data for node in fields}, "required": required}

@@ -29,11 +29,8 @@ def is_secret(field: str, shape: Shape, owner: str) -> bool:
     if shape.keyword("format") == "password" or shape.flag("x-sensitive"):
         return True
     value = shape.element if shape.kind in ("list", "map") else shape
-    if (
-        value.kind not in ("string", "any")
-        or value.values
-        or value.keyword("format") in ("date", "date-time")
-    ):
+    is_date = value.keyword("format") in ("date", "date-time")
+    if value.kind not in ("string", "any") or value.values or is_date:
         return False
     if is_secret_name(field) or (shape.kind == "string" and shape.flag("writeOnly")):
         return True
@@ -48,11 +45,14 @@ def holds_secret(shape: Shape) -> bool:
     for value in islice(found, MAX_SCHEMAS_SEARCHED):
         if any(is_secret(field, child, "") for field, child in value.properties.items()):
             return True
-        inner = (
-            [value.element] if value.kind in ("list", "map") else value.properties.values() or value.variants
-        )
-        for child in inner:
+        for child in _inside(value):
             if child.kind not in SCALARS and child not in seen:
                 seen.add(child)
                 found.append(child)
     return False
+
+
+def _inside(shape: Shape) -> list[Shape]:
+    if shape.kind in ("list", "map"):
+        return [shape.element]
+    return list(shape.properties.values()) or shape.variants

@@ -114,10 +114,8 @@ class Shape:
 
     @cached_property
     def _own_kind(self) -> str:
-        declared = next(
-            filter(None, (part.texts("type") or part.text("type").split() for part in self._parts)), []
-        )
-        types = set(declared) - {"null"}
+        declared = (part.texts("type") or part.text("type").split() for part in self._parts)
+        types = set(next(filter(None, declared), [])) - {"null"}
         if types - {"object"}:
             kind = _common_kind({_KINDS.get(name, "any") for name in types})
             return "file" if kind == "string" and self.keyword("format") == "binary" else kind

@@ -58,11 +58,9 @@ def _bounds(shape: Shape) -> dict[str, object]:
         if bounds[exclusive] is True:  # as it was written before OpenAPI 3.1
             bounds = {exclusive: bounds[inclusive]}
         for key, bound in bounds.items():
-            if (
-                isinstance(bound, int | Decimal)
-                and fits(bound, "number")
-                and -_MACHINE_LIMIT < bound < _MACHINE_LIMIT
-            ):
+            if not isinstance(bound, int | Decimal) or not fits(bound, "number"):
+                continue
+            if -_MACHINE_LIMIT < bound < _MACHINE_LIMIT:
                 found[key] = int(bound) if bound == int(bound) else bound
     return found
 

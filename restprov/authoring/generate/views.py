@@ -55,7 +55,8 @@ def gather_views(endpoints: Endpoints) -> Views:
             raise
         listing = None
     created = unwrap(endpoints.create.reply, noun)
-    stored = unwrap(read.reply, noun) if read else listing.items if listing else NOTHING
+    listed = listing.items if listing else NOTHING
+    stored = unwrap(read.reply, noun) if read else listed
     updates = [_write(operation, noun, stored.shape) for operation in _update_operations(endpoints)]
     create = _create(endpoints, updates, stored.shape)
     if read and (create.fields or not endpoints.named_by_path):

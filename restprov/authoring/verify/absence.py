@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from restprov.authoring.verify.edits import Edit, Revision, expression_for
+from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.findings import Finding, Fix
 from restprov.authoring.verify.specimen import Specimen
+from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.sources import as_list
 from restprov.rest.lookup import Found
@@ -34,9 +35,8 @@ def is_gone(specimen: Specimen, revision: Revision | None = None, values: Object
 def unfree_name(specimen: Specimen, values: Object, problem: Problem) -> Finding:
     """For a read that failed before the create. Nothing is written, since the object might exist."""
     evidence = "With it, that reply means that the name is free. Make sure that it is."
-    fix = (
-        _gone_fix(specimen, _conditions(specimen.replies[-1]), evidence, values) if specimen.replies else None
-    )
+    conditions = _conditions(specimen.replies[-1]) if specimen.replies else []
+    fix = _gone_fix(specimen, conditions, evidence, values)
     return Finding("create", specimen.entry.place, str(problem), fix)
 
 
@@ -70,6 +70,7 @@ def _vanishes(specimen: Specimen) -> bool:
 
 
 def _conditions(reply: Reply) -> list[int | str]:
+    """What could go under `gone` so that this reply means it."""
     if reply.status >= 300:
         # The others say that we may not look, or that the server failed.
         return [reply.status] if 400 <= reply.status < 500 and reply.status not in (401, 403, 429) else []
@@ -83,7 +84,7 @@ def _conditions(reply: Reply) -> list[int | str]:
 def _marks(before: Any, after: Any) -> Iterator[str]:
     """Conditions on the fields that a soft delete may have set."""
     for field, value in every_field(after):
-        old, path = dig(before, field), f"response.object.{expression_for(field)}"
+        old, path = dig(before, field), f"response.object.{field_path(field)}"
         if value == old or isinstance(value, dict | list):
             continue
         if any(ending in field[-1].lower() for ending in _ENDINGS) and value and not old:

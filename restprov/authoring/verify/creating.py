@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from restprov.authoring.verify.absence import unfree_name
 from restprov.authoring.verify.edits import first_write
-from restprov.authoring.verify.findings import Finding, first_paragraph
+from restprov.authoring.verify.findings import Finding, Fix, first_paragraph
 from restprov.authoring.verify.listing import list_key
 from restprov.authoring.verify.occupancy import sign_of_occupant
 from restprov.authoring.verify.recovery import Recovery, told_by
@@ -46,22 +46,23 @@ class Creation:
         elif "list" in specimen.entry.requests:
             with suppress(Problem):  # The list has its own step.
                 items = (item.values(specimen.call(), strict=False) for item in specimen.items(values))
-                self.recovery = self.recovery._replace(
-                    earlier={list_key(specimen.revision, i) for i in items}
-                )
+                earlier = {list_key(specimen.revision, item) for item in items}
+                self.recovery = self.recovery._replace(earlier=earlier)
         if failure := self._write():
-            misread = isinstance(failure, Gone) or not isinstance(failure, Failure)
-            fix = (
-                self.recovery.fix(self._reply)
-                if self._reply and misread and specimen.entry.readable
-                else None
-            )
+            fix = self._fix(failure)
             self.unaccounted = self.unaccounted and not fix
             yield Finding("create", self._request.place, first_paragraph(failure), fix)
             if not fix:
                 return
-            specimen.replies = list(filter(None, [self._reply]))
+            specimen.replies = [self._reply] if self._reply else []
         specimen.sightings.append(specimen.sight("create", self._config, Stored(None)))
+
+    def _fix(self, failure: Problem) -> Fix | None:
+        """For a create that the API accepted, where the mapping then didn't find the object."""
+        misread = isinstance(failure, Gone) or not isinstance(failure, Failure)
+        if self._reply and misread and self._specimen.entry.readable:
+            return self.recovery.fix(self._reply)
+        return None
 
     def _write(self) -> Problem | None:
         specimen, failure = self._specimen, None
@@ -72,9 +73,8 @@ class Creation:
         if (state := specimen.stored.state) and self.recovery.was_there(state):
             specimen.stored = Stored(None)
             raise self._not_ours(state, "The create answered with it, and nothing more was sent")
-        self.unaccounted = not state and bool(
-            self._reply or (isinstance(failure, Failure) and failure.uncertain)
-        )
+        may_exist = self._reply is not None or (isinstance(failure, Failure) and failure.uncertain)
+        self.unaccounted = may_exist and not state
         return failure
 
     def _watched(self, call: Call) -> Call:
@@ -86,9 +86,8 @@ class Creation:
             if reply and reply.method == self._request.method and reply.status < 300:
                 self._reply = reply
                 with suppress(Problem):
-                    if self.recovery.was_there(
-                        self.recovery.values(told_by(reply, self._specimen.revision)[1])
-                    ):
+                    _, told = told_by(reply, self._specimen.revision)
+                    if self.recovery.was_there(self.recovery.values(told)):
                         call.stopping = threading.Event()
                         call.stopping.set()
 

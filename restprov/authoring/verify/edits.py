@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.expand.requests import spell_out
 from restprov.mapping.faults import Faults
+from restprov.mapping.language.expression import BARE_NAME
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Entry, Request
 from restprov.mapping.place import Place, Steps
-from restprov.values.documents import Field
 from restprov.values.jsontext import dump_json, parse_json
 
-_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_PLAIN_YAML = re.compile(rf"(?!(?i:true|false|null)$){BARE_NAME}(\.{BARE_NAME})*")
 
 
 class Edit(NamedTuple):
@@ -58,6 +58,7 @@ class Revision:
 
 
 def _changed(node: Any, steps: Steps, edit: Edit) -> Any:
+    """A copy of `node` with the edit at the end of `steps`. Shorthand on the way is spelled out."""
     if not steps:
         kept = {key: value for key, value in node.items() if key not in edit.keys}
         return kept if edit.removes else kept | edit.keys
@@ -75,14 +76,9 @@ def first_write(entry: Entry) -> Request:
     return next(request for request in entry.requests["create"] if not request.safe)
 
 
-def expression_for(field: Field) -> str:
-    return ".".join(name if re.fullmatch(_NAME, name) else dump_json(name) for name in field)
-
-
 def _yaml(data: Any) -> str:
     if isinstance(data, dict):
         return "{" + ", ".join(f"{key}: {_yaml(value)}" for key, value in data.items()) + "}"
     if isinstance(data, list):
         return "[" + ", ".join(map(_yaml, data)) + "]"
-    is_word = isinstance(data, str) and re.fullmatch(rf"(?!(?i:true|false|null)$){_NAME}(\.{_NAME})*", data)
-    return data if is_word else dump_json(data)
+    return data if isinstance(data, str) and _PLAIN_YAML.fullmatch(data) else dump_json(data)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from restprov.authoring.verify.edits import Edit, Revision, expression_for
+from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.findings import Finding
 from restprov.authoring.verify.reading import lacking
 from restprov.authoring.verify.specimen import Specimen
+from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute
@@ -36,19 +37,17 @@ def check_list(specimen: Specimen) -> Iterator[Finding]:
     except Problem as problem:
         body = specimen.replies[0].body if specimen.replies and not isinstance(problem, Failure) else None
         arrays = [field for field, value in every_field(body) if value and isinstance(value, list)]
-        edits = (Edit(place, {"select": expression_for(field)}) for field in arrays)
-        if not (
-            fix := specimen.first_fix(edits, "With it, the list gives items.", partial(_lists, specimen))
-        ):
+        edits = (Edit(place, {"select": field_path(field)}) for field in arrays)
+        fix = specimen.first_fix(edits, "With it, the list gives items.", partial(_lists, specimen))
+        if not fix:
             raise
         yield Finding("list", place, "The list's reply holds its items inside an object.", fix)
         item = own_item(specimen.revision)
     if item is None:
         facts = f"{specimen.replies[-1]}, and no item of the list has this object's identity."
         pagings = [Edit(place, {"paginate": paging}) for paging in _pagings(specimen.replies[0].body)]
-        fix = specimen.first_fix(
-            [*case_edits(specimen), *pagings], "With it, the list has the object.", own_item
-        )
+        widenings = [*case_edits(specimen), *pagings]
+        fix = specimen.first_fix(widenings, "With it, the list has the object.", own_item)
         yield Finding("list", place, facts, fix)
         item = own_item(specimen.revision) if fix else None
     if item and not specimen.entry.found_in_list:
@@ -69,6 +68,7 @@ def case_edits(specimen: Specimen) -> Iterator[Edit]:
 
 
 def _lists(specimen: Specimen, revision: Revision) -> bool:
+    """Whether the list gives any item with a part of an identity."""
     call, names = specimen.call(revision), revision.entry.identity
     items = (item.values(call, strict=False) for item in specimen.items(specimen.state, revision))
     return any(values[name] is not None for values in items for name in names)
@@ -78,7 +78,7 @@ def _pagings(body: Any) -> Iterator[dict[str, str]]:
     yield {"type": "link"}
     for field, value in every_field(body):
         if "next" in field[-1].lower() and isinstance(value, str):
-            yield {"type": "next_url", "next": f"response.body.{expression_for(field)}"}
+            yield {"type": "next_url", "next": f"response.body.{field_path(field)}"}
     yield from ({"type": name, "param": name} for name in ("page", "offset"))
 
 
@@ -88,9 +88,8 @@ def _check_complete(specimen: Specimen, item: Found) -> Iterator[Finding]:
     edit = Edit(request.place, {"complete": True}, removes=request.complete)
     if request.complete and names:
         fix = specimen.try_edit(edit, "Each object is then refreshed by its own read.", bool)
-        yield Finding(
-            "list", request.place, f"The list's item differs from a read in {', '.join(names)}.", fix
-        )
+        facts = f"The list's item differs from a read in {', '.join(names)}."
+        yield Finding("list", request.place, facts, fix)
     elif not request.complete and not names and _shows_everything(specimen, item):
         fix = specimen.try_edit(edit, "Its item has every attribute, each as a read gives it.", bool)
         yield Finding("list", request.place, "Refreshes could share the list's pages.", fix, optional=True)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from restprov.authoring.verify.edits import Edit, Revision, expression_for
+from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import likeness, spare_fields
 from restprov.authoring.verify.findings import Finding
 from restprov.authoring.verify.specimen import Sighting, Specimen
 from restprov.authoring.verify.values import values_of
 from restprov.lifecycle.differences import differences
 from restprov.lifecycle.plan import plan
+from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.model import Attribute, descendants
 from restprov.rest.lookup import Found
@@ -54,7 +55,7 @@ def unfilled(specimen: Specimen) -> Iterator[Finding]:
         if is_read(attribute, specimen.revision):
             continue
         trials = [
-            ({"field": expression_for(field)}, "With it, the reads give a value.", is_read)
+            ({"field": field_path(field)}, "With it, the reads give a value.", is_read)
             for field in spare_fields(specimen, attribute)
             if likeness(attribute, field) == 1
         ]

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from restprov.authoring.verify.edits import Edit, Revision, expression_for, first_write
+from restprov.authoring.verify.edits import Edit, Revision, first_write
 from restprov.authoring.verify.findings import Fix
 from restprov.authoring.verify.listing import case_edits, list_key
 from restprov.authoring.verify.specimen import Specimen
 from restprov.lifecycle.identity import is_named
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import agrees
+from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object, fill_unknowns
 from restprov.rest.reply import Reply
 
@@ -54,7 +55,7 @@ class Recovery(NamedTuple):
         bodies = [other.body for other in specimen.replies if isinstance(other.body, dict)]
         envelopes = (name for body in bodies for name, value in body.items() if isinstance(value, dict))
         for name in dict.fromkeys(envelopes):
-            yield from (Edit(place, {"select": expression_for((name,))}) for place in places)
+            yield from (Edit(place, {"select": field_path((name,))}) for place in places)
         if entry.found_in_list:
             yield from case_edits(specimen)
         for attribute in specimen.revision.mapper.identity:
@@ -64,7 +65,7 @@ class Recovery(NamedTuple):
                 yield Edit(create, {"capture": {attribute.name: _FROM_LOCATION}})
             for name in reply.object if isinstance(reply.object, dict) else ():
                 if name.lower().endswith(("id", "key", "slug")):
-                    yield Edit(attribute.place, {"field": expression_for((name,))})
+                    yield Edit(attribute.place, {"field": field_path((name,))})
 
     def _leads_to_object(self, reply: Reply, edit: Edit, revision: Revision) -> bool:
         data, told = told_by(reply, revision)

@@ -38,7 +38,7 @@ class Sample(NamedTuple):
             return UNKNOWN if value is None else value
 
         configurations = Builder(resolve, faults).configurations(self.revision.mapper, self.data, self.place)
-        _raise(faults)
+        faults.raise_if_any()
         return configurations
 
 
@@ -51,13 +51,8 @@ def read_samples(path: Path, mapping: Mapping) -> list[Sample]:
     reader = _Reader(mapping, list(document.data))
     for name, data in document.data.items():
         reader.add(name, {} if data is None else data, root.at(name))
-    _raise(reader.faults)
+    reader.faults.raise_if_any()
     return list(reader.samples.values())
-
-
-def _raise(faults: Faults) -> None:
-    if lines := faults.lines():
-        raise Problem("\n".join(lines))
 
 
 class _Reader:

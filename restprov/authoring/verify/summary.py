@@ -34,8 +34,10 @@ def summary(outcomes: list[Outcome], mask: Callable[[str], str], *, colour: bool
         yield from (f"  {safe(line)}" for line in left)
     count = sum(len(outcome.mismatches) for outcome in outcomes)
     untried = [outcome.name for outcome in outcomes if outcome.verdict("create") == "-"]
-    verdict = f"{count or 'No'} mismatch{'es' * (count != 1)}."
-    yield f"\n{verdict}" + f" Not tried: {', '.join(untried)}." * bool(untried)
+    verdict = "1 mismatch." if count == 1 else f"{count or 'No'} mismatches."
+    if untried:
+        verdict += f" Not tried: {', '.join(untried)}."
+    yield f"\n{verdict}"
 
 
 def _line(finding: Finding) -> str:

@@ -4,29 +4,24 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from restprov.authoring.verify.absence import check_gone, is_gone
-from restprov.authoring.verify.clearing import clear, fix_clear, removable
+from restprov.authoring.verify.clearing import clear, removable
+from restprov.authoring.verify.contradictions import Contradictions
 from restprov.authoring.verify.creating import Creation
 from restprov.authoring.verify.findings import Finding, Outcome, first_paragraph
+from restprov.authoring.verify.importing import check_import
 from restprov.authoring.verify.listing import check_list
 from restprov.authoring.verify.reading import drifting, thin_reply, unfilled
 from restprov.authoring.verify.samples import Sample
 from restprov.authoring.verify.specimen import Specimen
 from restprov.authoring.verify.updating import fix_update
-from restprov.authoring.verify.values import Inquiry
-from restprov.lifecycle import discrepancies
-from restprov.lifecycle.differences import real_differences
-from restprov.lifecycle.identity import import_id, parse_import_id, start_import
+from restprov.lifecycle.identity import import_id
 from restprov.lifecycle.plan import plan
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.refresh import refresh
-from restprov.mapping.mapper.walk import Object, holds
+from restprov.lifecycle.private import Stored
+from restprov.mapping.mapper.walk import Object
 from restprov.rest.session import Session
 from restprov.values.diagnostics import Problem, as_problem
-from restprov.values.paths import path_text
 from restprov.values.secrets import Secrets
 
-_NO_KEY = "\nNo key fits all that was seen. Other values in the sample's create and update may tell more."
-_LAGS = '\nThat was just after the write, and the next read agreed. The write may need a "wait".'
 Progress = Callable[[str, str], None]
 
 
@@ -39,12 +34,11 @@ class Trial:
         self._progress = progress
         self._creation: Creation | None = None
         self._config: Object = {}
-        # The attributes that have a finding.
-        self._reported: set[tuple[str, ...]] = set()
+        self._contradictions = Contradictions(self.specimen, self.outcome)
 
     def run(self, made: dict[str, Object], *, is_needed: bool) -> None:
         """Every step but the delete. `is_needed` says that later samples refer to this one."""
-        specimen, outcome = self.specimen, self.outcome
+        specimen, outcome, contradictions = self.specimen, self.outcome, self._contradictions
         try:
             self._config, updated = self.sample.configurations(made)
         except Problem as problem:
@@ -61,14 +55,14 @@ class Trial:
         if not specimen.sightings:
             return
         if readable:
-            self._step("read", self._explain(), announce=False)
-            self._step("import", self._import())
+            self._step("read", contradictions.explain(self._config), announce=False)
+            self._step("import", check_import(specimen, self._config, contradictions.reported))
         if "list" in specimen.entry.requests:
             self._step("list", check_list(specimen))
         optional = removable(specimen.entry.attributes, self._config)
-        if attributes := [a for a in optional if a.lineage not in self._reported]:
+        if attributes := [a for a in optional if a.lineage not in contradictions.reported]:
             self._step("clear", clear(specimen, self._config, attributes))
-            self._step("clear", self._explain(restore=is_needed), announce=False)
+            self._step("clear", contradictions.explain(self._config, restore=is_needed), announce=False)
 
     def clean_up(self) -> None:
         specimen, creation = self.specimen, self._creation
@@ -146,67 +140,13 @@ class Trial:
         yield from thin_reply(specimen, sighting)
 
     def _replace(self, config: Object) -> Iterator[Finding]:
-        yield from self._explain()
+        yield from self._contradictions.explain(self._config)
         if "delete" in self.specimen.entry.requests and self._remove():
             self._config, self.specimen.sightings = config, []
             yield from (finding._replace(step="update") for finding in self._create())
 
-    def _explain(self, *, restore: bool = False) -> Iterator[Finding]:
-        """A finding for each attribute that some read contradicts."""
-        specimen = self.specimen
-        for sighting in specimen.sightings:
-            for found in specimen.discrepancies(sighting):
-                attribute = found.attribute
-                if attribute.lineage in self._reported:
-                    continue
-                self._reported.add(attribute.lineage)
-                if found.wanted is None:
-                    fix = fix_clear(specimen, attribute, specimen.sightings[-1].config)
-                else:
-                    inquiry = Inquiry(specimen, attribute)
-                    fix = inquiry.fix() if inquiry.wrong else None
-                step = "read" if sighting.is_create else sighting.step
-                facts = discrepancies.facts(found, specimen.secrets) + ("" if fix else _NO_KEY)
-                yield Finding(step, attribute.place, facts, fix)
-                restore = True
-        yield from self._lagging()
-        if restore:
-            specimen.write("update", self._config)
-
-    def _lagging(self) -> Iterator[Finding]:
-        """Values that only apply's own read missed, which would be a warning at every apply."""
-        for sighting in self.specimen.sightings:
-            for found in sighting.unmet if self.outcome.verdict(sighting.step) != "FAIL" else ():
-                if found.attribute.lineage not in self._reported:
-                    self._reported.add(found.attribute.lineage)
-                    facts = discrepancies.facts(found, self.specimen.secrets)
-                    yield Finding(sighting.step, found.attribute.place, facts + _LAGS)
-
-    def _import(self) -> Iterator[Finding]:
-        specimen, mapper = self.specimen, self.specimen.revision.mapper
-        text = import_id(mapper, specimen.state)
-        begun = start_import(mapper, parse_import_id(mapper, text))
-        assert begun.state is not None
-        state, private = refresh(specimen.call(), begun.state, begun.private)
-        if state is None:
-            raise Problem(
-                f'Importing "{text}" finds nothing.', 'Put all that the read needs into "identity".'
-            )
-        planned = plan(mapper, self._config, state, private).state
-        for found in real_differences(mapper.attributes, state, planned, Memory.load(mapper, private)):
-            attribute = found.attribute
-            # An import can't know what the API withholds or rewrites, nor that it filled in a value itself.
-            excused = holds(
-                attribute,
-                lambda a: (
-                    a.returned != "always" or a.compare in ("echo", "superset") or a.lineage in self._reported
-                ),
-            )
-            if not excused and not attribute.computed and found.after is not None:
-                words = f'After importing "{text}", a plan changes {path_text(found.path)}: no read gives it.'
-                yield Finding("import", attribute.place, words)
-
     def _remove(self) -> bool:
+        """Deletes the object. Whether it is gone."""
         specimen, stored = self.specimen, self.specimen.stored
         assert stored.state is not None
         self._leave(stored.state, "wasn't deleted")
@@ -232,7 +172,8 @@ class Trial:
         finding = check_gone(self.specimen, sightings[-1].found if sightings else None)
         if not finding or finding.fix:
             self.outcome.left_behind = None
-        yield from filter(None, [finding])
+        if finding:
+            yield finding
 
     def _leave(self, values: Object, why: str) -> None:
         mapper = self.specimen.revision.mapper

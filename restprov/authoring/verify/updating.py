@@ -47,6 +47,7 @@ def _trials(specimen: Specimen, config: Object, prior: Object, problem: Problem)
     sent = [a for a in entry.attributes if a.sent == "always" and a.configurable and not a.pinned]
     for attribute in sorted(sent, key=lambda a: config[a.name] == earlier[a.name]):
         if prior[attribute.name] is not None:
-            doubt = " If only this value is refused, change the sample instead."
-            evidence = _ACCEPTED + doubt * (config[attribute.name] != earlier[attribute.name])
+            evidence = _ACCEPTED
+            if config[attribute.name] != earlier[attribute.name]:
+                evidence += " If only this value is refused, change the sample instead."
             yield specimen.try_edit(Edit(attribute.place, {"sent": "create"}), evidence, accepted)

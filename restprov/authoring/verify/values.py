@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from restprov.authoring.verify.edits import Edit, Revision, expression_for
+from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import likeness, spare_fields
 from restprov.authoring.verify.findings import Fix
 from restprov.authoring.verify.specimen import Sighting, Specimen
 from restprov.lifecycle.discrepancies import fitting_comparison
 from restprov.lifecycle.reconcile import Discrepancy
+from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.mapping.model import Attribute
 from restprov.values.equality import canonical, is_empty
@@ -53,10 +54,10 @@ class Inquiry:
         spare = spare_fields(specimen, attribute)
         for field in spare:
             if likeness(attribute, field) or self._is_telling():
-                yield self._check({"read": expression_for(field)}, _FITS_ALL)
+                yield self._check({"read": field_path(field)}, _FITS_ALL)
         first = self.wrong[0][0]
         for field in [field for field in spare if likeness(attribute, field)][:_MOST_WRITES]:
-            yield self._write({"field": expression_for(field)}, first, "An update of that field was kept.")
+            yield self._write({"field": field_path(field)}, first, "An update of that field was kept.")
         if first.is_create:
             yield self._write({"sent": "update"}, first, "The same value was kept when an update sent it.")
         if ignored:
@@ -93,14 +94,14 @@ class Inquiry:
         return not self._faults(self.specimen.write(failed.step, config, revision), revision)
 
     def _read(self, sighting: Sighting) -> list[Value]:
-        return values_of(
-            self.specimen, self.attribute, sighting.found and self.specimen.values(sighting.found)
-        )
+        values = self.specimen.values(sighting.found) if sighting.found else None
+        return values_of(self.specimen, self.attribute, values)
 
     def _written(self, sighting: Sighting) -> list[Value]:
         return values_of(self.specimen, self.attribute, sighting.config)
 
     def _is_telling(self) -> bool:
+        """Whether the values are distinctive enough that another field wouldn't hold them by chance."""
         wanted = {
             canonical(DYNAMIC, value) for one in self.specimen.sightings for value in self._written(one)
         }
@@ -125,4 +126,5 @@ class Inquiry:
             for sighting in self.specimen.sightings
             if (written := self._written(sighting))
         }
-        return 1 < len(pairs) == len(dict(pairs)) == len({read for _, read in pairs})
+        writes, reads = {written for written, _ in pairs}, {read for _, read in pairs}
+        return len(pairs) > 1 and len(pairs) == len(writes) == len(reads)

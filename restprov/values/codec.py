@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 
 from restprov.values.convert import Converter, Mismatch, converter
-from restprov.values.jsontext import dump_json, parse_json
+from restprov.values.jsontext import parse_json
 from restprov.values.numbers import bounded_decimal, exact, number_text
 from restprov.values.types import (
     STRING,
@@ -18,7 +18,6 @@ from restprov.values.types import (
     Value,
     type_from_wire,
     type_to_bytes,
-    type_to_wire,
 )
 
 _UNKNOWN_EXTENSION = msgpack.ExtType(0, b"\0")
@@ -49,11 +48,6 @@ class Codec:
 
 def to_msgpack(value: Value) -> bytes:
     return msgpack.packb(value, default=_packable, strict_types=True, unicode_errors="replace")
-
-
-def to_json(value: Value) -> bytes:
-    """JSON has no unknowns, so `value` must be wholly known."""
-    return dump_json(_json_data(value)).encode()
 
 
 def _packable(value: Value) -> Any:
@@ -126,11 +120,3 @@ def json_dynamic(data: Any) -> Value:
 
 
 _JSON_SCALARS: dict[str, Converter] = {"dynamic": json_dynamic, "json": converter(STRING)}
-
-
-def _json_data(value: Value) -> Any:
-    if isinstance(value, Dynamic):
-        return {"value": _json_data(value.value), "type": type_to_wire(value.type)}
-    if isinstance(value, dict):
-        return {name: _json_data(item) for name, item in value.items()}
-    return [_json_data(item) for item in value] if isinstance(value, list) else value

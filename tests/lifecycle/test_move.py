@@ -5,11 +5,11 @@ import json
 import pytest
 
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.codec import to_json
 from restprov.values.convert import converter
 from restprov.values.types import DYNAMIC
 from tests.support import tools
 from tests.support.client import Client, Result, diagnostics
+from tests.support.state_json import to_json
 
 MAPPING = """
     version: 1

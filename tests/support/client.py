@@ -13,10 +13,11 @@ from typing import Any
 
 from restprov.plugin.service import STREAMING, Service
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.codec import Codec, to_json, to_msgpack
+from restprov.values.codec import Codec, to_msgpack
 from restprov.values.convert import converter
 from restprov.values.types import DYNAMIC, UNKNOWN, Dynamic, Type, has_unknown, plain, type_from_wire
 from tests.plugin.running import SCRIPTS, Plugin
+from tests.support.state_json import to_json
 
 NESTING = {pb.Schema.Object.LIST: "list", pb.Schema.Object.SET: "set", pb.Schema.Object.MAP: "map"}
 

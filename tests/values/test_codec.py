@@ -8,7 +8,7 @@ from decimal import Decimal
 import msgpack
 import pytest
 
-from restprov.values.codec import Codec, to_json, to_msgpack
+from restprov.values.codec import Codec, to_msgpack
 from restprov.values.equality import canonical, equal
 from restprov.values.types import (
     DYNAMIC,
@@ -20,6 +20,7 @@ from restprov.values.types import (
     type_from_wire,
     type_to_wire,
 )
+from tests.support.state_json import to_json
 
 NAMES = ["a", "b", "type", "value", "é", "0", ""]
 # Not null, and for a string the prefix "a".

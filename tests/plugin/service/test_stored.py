@@ -12,10 +12,10 @@ from restprov.lifecycle.private import FORMAT, Memory
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.codec import to_json
 from restprov.values.jsontext import dump_json, parse_json
 from tests.fixtures.write import CURRENT, PATH
 from tests.support.client import Client, Result, diagnostics
+from tests.support.state_json import to_json
 
 FOLDERS = [CURRENT.with_name(f"format_{number}") for number in range(1, FORMAT + 1)]
 JUNK = [

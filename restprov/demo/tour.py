@@ -20,9 +20,8 @@ class Step:
 def tour(cli: str, directory: Path) -> Iterator[Step]:
     """Take each step in `directory`. Raises RunFailed if one doesn't end as its title says."""
     workspace = Workspace(cli, directory)
-    mapping, configuration = (
-        (files(__package__) / name).read_text("utf-8") for name in ("shop.yaml", "main.tf")
-    )
+    mapping = (files(__package__) / "shop.yaml").read_text("utf-8")
+    configuration = (files(__package__) / "main.tf").read_text("utf-8")
     yield Step("A mapping describes the API", "cat shop.yaml", mapping)
     workspace.write(configuration)
     yield Step("The configuration uses its types", "cat main.tf", configuration)

@@ -24,7 +24,8 @@ def call_function(function: Function, arguments: list[Value]) -> Value:
         used = [name for name in names if name in function.expression.names]
         problem.path = tuple(used) if len(used) == 1 else ()
         if used:
-            problem.add(f"It works on the argument{'s' * (len(used) > 1)} {', '.join(used)}.")
+            noun = "argument" if len(used) == 1 else "arguments"
+            problem.add(f"It works on the {noun} {', '.join(used)}.")
         raise
     try:
         return converter(function.returns)(result)

@@ -73,9 +73,8 @@ def migrate(mapper: Mapper, source: Untyped) -> Object:
     told = _told(mapper, source.answers)
     for attribute in mapper.attributes:
         was_sent = attribute.field and dig(sent, attribute.field) is not None
-        if state[attribute.name] is None and (
-            was_sent or not attribute.configurable or attribute.name in entry.identity
-        ):
+        is_wanted = was_sent or not attribute.configurable or attribute.name in entry.identity
+        if is_wanted and state[attribute.name] is None:
             state[attribute.name] = told[attribute.name]
     # An ID that is in no path, as with restapi's `read_search`.
     if source.id and entry.identity and state[entry.identity[-1]] is None:
@@ -95,6 +94,7 @@ def _take(attribute: Attribute, state: Object, text: str) -> None:
 
 
 def _told(mapper: Mapper, answers: list[Any]) -> Object:
+    """What the stored replies give. Each is read through the first `select` that fits it."""
     requests, told = mapper.entry.requests, blank(mapper.attributes)
     selects = [request.select for request in (*requests.get("read", ())[:1], *requests["create"])]
     for body in answers:
@@ -149,14 +149,17 @@ def _match(template: Template, path: str) -> dict[str, str] | None:
     segments, path = _segments(template), f"/{path.strip('/')}".rstrip("/")
     for skipped in range(len(segments) + 1):
         parts = [part for segment in segments[skipped:] for part in ("/", *segment)]
-        pattern = "".join(
-            re.escape(part) if isinstance(part, str) else "(.+)" if part.keeps_slashes else "([^/]+)"
-            for part in parts
-        )
+        pattern = "".join(map(_pattern, parts))
         if found := re.fullmatch(pattern if skipped else f"(?:/.*?)??{pattern}", path):
             holes = zip((part for part in parts if isinstance(part, Hole)), found.groups(), strict=True)
             return {hole.attribute: unquote(text) for hole, text in holes if hole.attribute}
     return None
+
+
+def _pattern(part: str | Hole) -> str:
+    if isinstance(part, str):
+        return re.escape(part)
+    return "(.+)" if part.keeps_slashes else "([^/]+)"
 
 
 def _segments(template: Template) -> list[list[str | Hole]]:

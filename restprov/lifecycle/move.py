@@ -12,9 +12,8 @@ from restprov.values.diagnostics import Problem
 def move(mapper: Mapper, source_type: str, text: bytes, private: bytes) -> Stored:
     entry = mapper.entry
     if source_type not in entry.moved_from:
-        detail = (
-            f'If the two are the same kind of object, add "moved_from: [{source_type}]" at {entry.place}.'
-        )
+        key = f"moved_from: [{source_type}]"
+        detail = f'If the two are the same kind of object, add "{key}" at {entry.place}.'
         raise Problem(f"A {source_type} can't be moved to a {entry.type_name}", detail)
     is_ours = bool(private) and not is_foreign(private) and source_type not in GENERIC_TYPES
     memory = Memory.load(mapper, private if is_ours else b"")
@@ -29,7 +28,6 @@ def move(mapper: Mapper, source_type: str, text: bytes, private: bytes) -> Store
             missing = ", ".join(name for name in entry.identity if state[name] in (None, ""))
             raise Problem(f"This {source_type} can't be moved", f"Its state doesn't tell its {missing}.")
     except Problem as problem:
-        raise problem.add(
-            "A removed block and an import block take the object over without its state."
-        ) from None
+        problem.add("A removed block and an import block take the object over without its state.")
+        raise
     return Stored(state, memory.dump())

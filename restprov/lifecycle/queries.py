@@ -31,17 +31,14 @@ def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]
     resource = Call(call.session, call.mapper.item, call.report, call.scope(None)["meta"])
     entry = resource.entry
     is_complete = entry.found_in_list or entry.requests["list"][0].complete
+    kept = [attribute.name for attribute in entry.attributes if attribute.pinned or attribute.lasting]
     for item in _items(call, config):
         if whole and not is_complete:
             try:
                 read = find(resource, item).values(resource)
             except Gone:
                 continue  # It was deleted since the page was fetched.
-            item = read | {
-                a.name: item[a.name]
-                for a in entry.attributes
-                if (a.pinned or a.lasting) and item[a.name] is not None
-            }
+            item = read | {name: item[name] for name in kept if item[name] is not None}
         yield first_sights(entry.attributes, item)
 
 

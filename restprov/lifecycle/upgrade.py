@@ -48,7 +48,9 @@ def _object(attributes: Attributes, renames: bool) -> Converter:
     def convert(data: Any) -> Value:
         if data is None or data == []:  # The SDK's providers store an absent block as [].
             return None
-        source, values = _renamed(as_object(data), old_names) if old_names else as_object(data), {}
+        source, values = as_object(data), {}
+        if old_names:
+            source = _renamed(source, old_names)
         for name, member in members:
             try:
                 values[name] = None if (item := source.get(name)) is None else member(item)
@@ -125,9 +127,9 @@ def _reshapings(type_: Type, data: Any) -> list[Any]:
     if isinstance(data, str) and data.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             found.append(parse_json(data))
-    if isinstance(data, list):
-        found += data if len(data) == 1 else [None] if not data else []
-    elif type_.kind in ("list", "set"):
+    if isinstance(data, list) and len(data) <= 1:
+        found.append(data[0] if data else None)
+    if not isinstance(data, list) and type_.kind in ("list", "set"):
         found.append([data])
     return found
 

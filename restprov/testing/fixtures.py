@@ -24,13 +24,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if chosen := config.getoption("--cli"):
-        others = [
-            item
-            for item in items
-            if hasattr(item, "callspec") and item.callspec.params.get("cli", chosen) != chosen
-        ]
-        config.hook.pytest_deselected(items=others)
-        items[:] = [item for item in items if item not in others]
+        config.hook.pytest_deselected(items=[item for item in items if not _suits(item, chosen)])
+        items[:] = [item for item in items if _suits(item, chosen)]
+
+
+def _suits(item: pytest.Item, cli: str) -> bool:
+    """Whether the test runs with this CLI, or with none."""
+    return not hasattr(item, "callspec") or item.callspec.params.get("cli", cli) == cli
 
 
 @pytest.fixture(scope="session")

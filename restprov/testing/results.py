@@ -67,9 +67,8 @@ class Result:
 
     def _diagnostics(self) -> Iterator[Diagnostic]:
         for message in self.messages:
-            for found in (
-                [message["diagnostic"]] if "diagnostic" in message else message.get("diagnostics", [])
-            ):
+            reported = [message["diagnostic"]] if "diagnostic" in message else message.get("diagnostics", [])
+            for found in reported:
                 line = found.get("snippet", {}).get("code", "").strip()
                 yield Diagnostic(
                     found["severity"],

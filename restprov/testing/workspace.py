@@ -75,9 +75,8 @@ class Workspace:
         """Add a provider that is in `mirror` to `required_providers`."""
         if name not in self._providers:
             self._providers[name] = {"source": source}
-            self.write(
-                json.dumps({"terraform": {"required_providers": self._providers}}), "providers.tf.json"
-            )
+            settings = {"terraform": {"required_providers": self._providers}}
+            self.write(json.dumps(settings), "providers.tf.json")
             self._initialised = False
 
     def run(self, *arguments: str, fails: bool | None = False) -> Result:

@@ -71,6 +71,7 @@ def _bool(data: Any) -> Value:
 
 
 def _infer(data: Any, depth: int = 0) -> tuple[Type, Value]:
+    """The type that Terraform's own jsondecode would give the data, and the data as a value."""
     if depth > MAX_DEPTH:
         raise Mismatch(f"JSON at most {MAX_DEPTH} levels deep", data)
     if isinstance(data, dict):

@@ -65,9 +65,13 @@ def shape_of(data: Any, depth: int = 2) -> str:
             f"{name if len(name) <= 40 else '...'}: {shape_of(data[name], depth - 1)}"
             for name in list(data)[:20]
         ]
-        return "{" + ", ".join(shown + ["..."] * (len(data) > 20)) + "}"
+        if len(data) > len(shown):
+            shown.append("...")
+        return "{" + ", ".join(shown) + "}"
     if isinstance(data, list):
         return f"[{shape_of(data[0], depth - 1) if depth else '...'}]" if data else "[]"
     if data is None:
         return "null"
-    return "bool" if isinstance(data, bool) else "string" if isinstance(data, str) else "number"
+    if isinstance(data, bool):
+        return "bool"
+    return "string" if isinstance(data, str) else "number"

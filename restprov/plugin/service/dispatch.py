@@ -22,14 +22,22 @@ _DESCRIPTIONS = ("GetMetadata", "GetProviderSchema", "GetResourceIdentitySchemas
 _HANDLERS = {
     "provider": ("ValidateProviderConfig", "ConfigureProvider", "StopProvider", "CallFunction"),
     "resources": (
-        *("ValidateResourceConfig", "UpgradeResourceState", "UpgradeResourceIdentity", "ReadResource"),
-        *("PlanResourceChange", "ApplyResourceChange", "ImportResourceState", "MoveResourceState"),
+        "ValidateResourceConfig",
+        "UpgradeResourceState",
+        "UpgradeResourceIdentity",
+        "ReadResource",
+        "PlanResourceChange",
+        "ApplyResourceChange",
+        "ImportResourceState",
+        "MoveResourceState",
         "GenerateResourceConfig",
     ),
     "queries": ("ValidateDataResourceConfig", "ReadDataSource", "ValidateListResourceConfig", "ListResource"),
     "ephemerals": (
-        *("ValidateEphemeralResourceConfig", "OpenEphemeralResource"),
-        *("RenewEphemeralResource", "CloseEphemeralResource"),
+        "ValidateEphemeralResourceConfig",
+        "OpenEphemeralResource",
+        "RenewEphemeralResource",
+        "CloseEphemeralResource",
     ),
     "actions": ("ValidateActionConfig", "PlanAction", "InvokeAction"),
 }

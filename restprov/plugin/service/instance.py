@@ -93,9 +93,8 @@ class Instance:
                 detail = f"It has no value yet for {names}. Apply what that depends on first, with -target."
                 raise Problem("The provider's configuration isn't known yet", detail)
             with self._guard:
-                self._session = self._session or Session(
-                    read_settings(self.mapping.provider, self.config), self.stopping
-                )
+                if self._session is None:
+                    self._session = Session(read_settings(self.mapping.provider, self.config), self.stopping)
         return self._session
 
     def close_session(self) -> None:

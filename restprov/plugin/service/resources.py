@@ -34,28 +34,25 @@ def _is_older(rpc: Rpc, mapper: Mapper) -> bool:
 
 def upgrade_resource_state(rpc: Rpc, response: pb.UpgradeResourceState.Response) -> None:
     mapper = _mapper(rpc)
-    key = (rpc.request.type_name, _is_older(rpc, mapper))
-    if key not in rpc.instance.upgraders:
-        rpc.instance.upgraders[key] = Upgrader(mapper.attributes, renames=key[1])
-    state = rpc.instance.upgraders[key].upgrade(rpc.request.raw_state.json)
+    renames, upgraders = _is_older(rpc, mapper), rpc.instance.upgraders
+    key = (rpc.request.type_name, renames)
+    if key not in upgraders:
+        upgraders[key] = Upgrader(mapper.attributes, renames=renames)
+    state = upgraders[key].upgrade(rpc.request.raw_state.json)
     rpc.encode(response.upgraded_state, "upgraded_state", mapper.attributes, state)
 
 
 def upgrade_resource_identity(rpc: Rpc, response: pb.UpgradeResourceIdentity.Response) -> None:
     mapper = _mapper(rpc)
-    identity = Upgrader(mapper.public_identity, renames=_is_older(rpc, mapper)).upgrade(
-        rpc.request.raw_identity.json
-    )
+    upgrader = Upgrader(mapper.public_identity, renames=_is_older(rpc, mapper))
+    identity = upgrader.upgrade(rpc.request.raw_identity.json)
     rpc.encode_identity(response.upgraded_identity, mapper, identity)
 
 
 def plan_resource_change(rpc: Rpc, response: pb.PlanResourceChange.Response) -> None:
     mapper = _mapper(rpc)
-    config, prior, private = (
-        rpc.object("config", mapper),
-        rpc.object("prior_state", mapper),
-        rpc.request.prior_private,
-    )
+    config, prior = rpc.object("config", mapper), rpc.object("prior_state", mapper)
+    private = rpc.request.prior_private
     if config is None:
         Memory.load(mapper, private)  # What a newer restprov wrote isn't destroyed either.
     planned, replaces = (None, ()) if config is None else plan(mapper, config, prior, private)
@@ -94,9 +91,8 @@ def apply_resource_change(rpc: Rpc, response: pb.ApplyResourceChange.Response) -
     mapper = _mapper(rpc)
     stored = Stored(rpc.object("prior_state", mapper), rpc.request.planned_private)
     try:
-        stored = apply(
-            rpc.call(mapper), rpc.object("config", mapper), stored, rpc.object("planned_state", mapper)
-        )
+        call = rpc.call(mapper)
+        stored = apply(call, rpc.object("config", mapper), stored, rpc.object("planned_state", mapper))
     finally:
         _store(rpc, response, mapper, stored)
 

@@ -48,9 +48,8 @@ class Rpc:
 
     def block(self, field: str, attributes: Attributes, message: Any = None) -> Object:
         """A value that no mapper describes: the provider's block, its meta, or an identity."""
-        values: Object = self.decode(field, Codec(object_type(attributes)), attributes, message) or blank(
-            attributes
-        )
+        codec = Codec(object_type(attributes))
+        values: Object = self.decode(field, codec, attributes, message) or blank(attributes)
         self.report.secrets.add_source(lambda: secrets_in(attributes, values))
         return values
 
@@ -70,9 +69,8 @@ class Rpc:
 
         attributes, meta = self.instance.mapping.provider.meta, None
         if attributes:
-            given = self.block(
-                "provider_meta", attributes, getattr(self.request, "provider_meta", pb.DynamicValue())
-            )
+            message = getattr(self.request, "provider_meta", pb.DynamicValue())
+            given = self.block("provider_meta", attributes, message)
             meta = {a.name: a.default if given[a.name] is None else given[a.name] for a in attributes}
         return Call(self.instance.session, mapper, self.report, meta)
 

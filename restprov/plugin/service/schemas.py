@@ -45,14 +45,13 @@ def describe(mapping: Mapping) -> dict[str, bytes]:
     for name, entry in mapping.actions.items():
         inputs = tuple(attribute for attribute in entry.attributes if attribute.configurable)
         _fill(schema.action_schemas[name].schema, inputs, entry.description, inputs_only=True)
-    identities = {
-        name: _identity(entry) for name, entry in mapping.resources.items() if entry.public_identity
-    }
+    identities = pb.GetResourceIdentitySchemas.Response()
+    for name, entry in mapping.resources.items():
+        if entry.public_identity:
+            identities.identity_schemas[name].CopyFrom(_identity(entry))
     return {
         "GetProviderSchema": schema.SerializeToString(),
-        "GetResourceIdentitySchemas": pb.GetResourceIdentitySchemas.Response(
-            identity_schemas=identities
-        ).SerializeToString(),
+        "GetResourceIdentitySchemas": identities.SerializeToString(),
         "GetFunctions": pb.GetFunctions.Response(functions=functions).SerializeToString(),
         "GetMetadata": _metadata(schema).SerializeToString(),
     }
@@ -68,10 +67,8 @@ def _fill(schema: pb.Schema, attributes: Attributes, description: str, *, inputs
 
 def _fill_attribute(target: pb.Schema.Attribute, attribute: Attribute, inputs_only: bool) -> None:
     target.name = attribute.name
-    target.required, target.optional = (
-        attribute.required,
-        attribute.optional or (inputs_only and not attribute.required),
-    )
+    target.required = attribute.required
+    target.optional = attribute.optional or (inputs_only and not attribute.required)
     target.computed = attribute.computed and not inputs_only
     target.write_only = attribute.write_only
     if attribute.description:

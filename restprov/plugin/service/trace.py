@@ -19,9 +19,26 @@ from restprov.values.types import UNKNOWN, Dynamic, Value
 
 # Any other header may carry a credential, or something made from one.
 _HARMLESS_HEADERS = {
-    *("accept", "accept-encoding", "content-encoding", "content-length", "content-type", "date", "etag"),
-    *("host", "if-match", "link", "location", "retry-after", "user-agent", "x-request-id", "x-total-count"),
-    *("cache-control", "connection", "server", "transfer-encoding", "vary"),
+    "accept",
+    "accept-encoding",
+    "cache-control",
+    "connection",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "date",
+    "etag",
+    "host",
+    "if-match",
+    "link",
+    "location",
+    "retry-after",
+    "server",
+    "transfer-encoding",
+    "user-agent",
+    "vary",
+    "x-request-id",
+    "x-total-count",
 }
 # Their replies are secrets, in the fields that the mapping doesn't name too.
 _LEASING = (pb.OpenEphemeralResource.Request, pb.RenewEphemeralResource.Request)
@@ -43,23 +60,25 @@ def diagnostics_of(answer: Any) -> list[dict[str, str]]:
 
 
 def decoded(rpc: Rpc, answers: list[Any], exchanges: list[Exchange]) -> dict[str, Any]:
+    """The request, the response and the HTTP between them, masked."""
     secrets = rpc.report.secrets
     for _, attributes, value in rpc.received + rpc.sent:
         if attributes and isinstance(value, dict):
             secrets.add(*secrets_in(attributes, value))
-    request, response = (
-        [
-            (field, MASK if attributes is None else _shown(attributes, value))
-            for field, attributes, value in side
-        ]
-        for side in (rpc.received, rpc.sent)
-    )
+    request, response = _shown_fields(rpc.received), _shown_fields(rpc.sent)
     response += [remark for answer in answers for remark in _remarks(answer)]
     sides = {"request": _grouped(request), "response": _grouped(response)}
     masked: dict[str, Any] = secrets.mask_data(sides, by_name=False)
     if isinstance(rpc.request, _LEASING):
         exchanges = [exchange._replace(confidential=True) for exchange in exchanges]
     return masked | {"http": [_exchange(exchange, secrets) for exchange in exchanges]}
+
+
+def _shown_fields(values: list[tuple[str, Attributes | None, Value]]) -> list[tuple[str, Any]]:
+    return [
+        (field, MASK if attributes is None else _shown(attributes, value))
+        for field, attributes, value in values
+    ]
 
 
 def _remarks(answer: Any) -> Iterator[tuple[str, Any]]:

@@ -36,11 +36,8 @@ class Watch:
         self._answers.append(message)
 
     def finish(self) -> None:
-        method, request, milliseconds = (
-            self._method,
-            self._rpc.request,
-            round((time.monotonic() - self._started) * 1000, 2),
-        )
+        method, request = self._method, self._rpc.request
+        milliseconds = round((time.monotonic() - self._started) * 1000, 2)
         names = ("type_name", "target_type_name", "action_type", "name")
         subject = next((getattr(request, name) for name in names if hasattr(request, name)), None)
         diagnostics = [found for answer in self._answers for found in trace.diagnostics_of(answer)]
@@ -63,10 +60,8 @@ class Watch:
         if self._trace:
             self._exchanges.append(exchange)
         with self._harmless():
-            path, outcome = (
-                urlsplit(exchange.url).path,
-                exchange.reply.status if exchange.reply else "no reply",
-            )
+            path = urlsplit(exchange.url).path
+            outcome = exchange.reply.status if exchange.reply else "no reply"
             self._log("DEBUG", f"{exchange.method} {path}: {outcome} in {exchange.seconds * 1000:.0f} ms")
 
     @contextmanager

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from tests.plugin.running import eventually
 from tests.support.client import Client, decode, diagnostics, encode
 from tests.support.mock_api import Reply
+from tests.support.servers import eventually
 
 MAPPING = """
     version: 1

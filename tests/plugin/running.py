@@ -7,7 +7,6 @@ import socket
 import ssl
 import subprocess
 import sysconfig
-import time
 from pathlib import Path
 
 import grpc
@@ -31,13 +30,6 @@ def identity(folder, name):
     key, certificate = folder / f"{name}.key", folder / f"{name}.crt"
     write_identity(str(key), str(certificate))
     return key.read_bytes(), certificate.read_bytes()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came to hold"
-        time.sleep(0.02)
 
 
 def call(channel, method, **fields):

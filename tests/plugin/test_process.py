@@ -21,11 +21,11 @@ from tests.plugin.running import (
     SCRIPTS,
     Plugin,
     call,
-    eventually,
     identity,
     listening_sockets,
     status_of,
 )
+from tests.support.servers import eventually
 
 MAPPING = """\
 version: 1

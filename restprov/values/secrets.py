@@ -52,8 +52,9 @@ class Secrets:
 
     def learn(self, data: Any) -> None:
         """Takes note of what JSON data holds under a secret name."""
-        if self._fields:
-            self.add_lazily(lambda: _under(self._fields, data))
+        # A closure over `self` would keep every reply until the collector runs.
+        if fields := self._fields:
+            self.add_lazily(lambda: _under(fields, data))
 
     def masker(self) -> Callable[[str], str]:
         finders = [secrets._finder() for secrets in (self, *self._included)]

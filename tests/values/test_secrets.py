@@ -4,6 +4,7 @@ import json
 import random
 import sys
 import unicodedata
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from urllib.parse import quote, quote_plus
@@ -148,6 +149,15 @@ def test_secrets_that_come_later_are_masked_too():
     changing[:] = ["second"]
     session.add("third")
     assert secrets.mask("first second third") == f"{MASK} {MASK} {MASK}"
+
+
+def test_what_was_learned_is_freed_without_the_collector():
+    secrets = Secrets()
+    secrets.add_fields(["key"])
+    secrets.learn({"key": "value"})
+    reference = weakref.ref(secrets)
+    del secrets
+    assert reference() is None
 
 
 def test_threads_can_share_secrets():

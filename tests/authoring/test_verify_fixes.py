@@ -364,3 +364,11 @@ def test_an_attribute_that_an_import_cannot_read_is_a_mismatch(verify, api):
     assert result.failed == ["import"]
     assert '"identity"' in result.out
     assert widgets.items == {}
+
+
+@pytest.mark.parametrize("owner", [7, True, "the id", ["id"]])
+def test_a_list_is_not_called_complete_for_a_field_under_something_that_is_no_object(verify, api, owner):
+    api.collection("/widgets", store=lambda item: item | {"owner": owner})
+    result = verify(widget("boss: {type: string, computed: true, field: owner.id}", "list: {}"), RENAME)
+
+    assert (result.status, result.tips) == (0, [])

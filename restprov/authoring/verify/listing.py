@@ -16,7 +16,7 @@ from restprov.mapping.model import Attribute
 from restprov.rest.lookup import Found
 from restprov.rest.reply import Failure
 from restprov.values.diagnostics import Problem
-from restprov.values.documents import dig
+from restprov.values.documents import Field, dig
 
 
 def list_key(revision: Revision, values: Object) -> tuple[str, ...]:
@@ -98,8 +98,10 @@ def _check_complete(specimen: Specimen, item: Found) -> Iterator[Finding]:
 def _shows_everything(specimen: Specimen, item: Found) -> bool:
     """That an attribute is absent from both proves nothing: once set, only the read might have it."""
     values = item.values(specimen.call(), strict=False)
-    return all(
-        values[a.name] is not None or (a.field and a.field[-1] in (dig(item.object, a.field[:-1]) or ()))
-        for a in specimen.entry.attributes
-        if a.returned == "always" and not a.pinned
-    )
+    expected = (a for a in specimen.entry.attributes if a.returned == "always" and not a.pinned)
+    return all(values[a.name] is not None or _has_field(item.object, a.field) for a in expected)
+
+
+def _has_field(data: Any, field: Field) -> bool:
+    holder = dig(data, field[:-1])
+    return bool(field) and isinstance(holder, dict) and field[-1] in holder

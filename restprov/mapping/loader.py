@@ -22,6 +22,7 @@ def load_mapping(path: Path) -> Mapping:
     faults = Faults()
     documents = read_sources(path, faults)
     root = documents[0].data
+    # The check of structure removes a malformed version and mends a misspelt one. Neither is missing.
     had_version = isinstance(root, dict) and "version" in root
     sound = [document for document in documents if isinstance(document.data, dict)]
     for document in documents:
@@ -64,12 +65,8 @@ def _snapshot(documents: list[Document], merged: dict[str, dict[str, Any]], faul
 
 def _check_meaning(mapping: Mapping, faults: Faults) -> None:
     # Expanding an entry is what checks it.
-    for section in (
-        mapping.own_data_sources,
-        mapping.ephemeral_resources,
-        mapping.actions,
-        mapping.functions,
-    ):
+    sections = (mapping.own_data_sources, mapping.ephemeral_resources, mapping.actions, mapping.functions)
+    for section in sections:
         list(section.values())
     for type_name, resource in mapping.resources.items():
         if "list" not in resource.requests:

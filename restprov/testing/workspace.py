@@ -152,14 +152,16 @@ class Workspace:
             verdict = "failed" if failed else "should have failed"
         else:
             return result
-        told = result.output
-        if result.messages:
-            diagnostics = (
-                f"{found.address or found.line}\n{found}" for found in result.errors + result.warnings
-            )
-            progress = (message.get("@message", "") for message in result.messages)
-            told = "\n".join([*diagnostics, *progress, result.stderr])
-        raise RunFailed(f"`{' '.join(command)}` {verdict} in {self.directory}:\n{told}")
+        raise RunFailed(f"`{' '.join(command)}` {verdict} in {self.directory}:\n{_readable(result)}")
+
+
+def _readable(result: Result) -> str:
+    """What a run printed. Of JSON messages, the diagnostics come first."""
+    if not result.messages:
+        return result.output
+    diagnostics = (f"{found.address or found.line}\n{found}" for found in result.errors + result.warnings)
+    progress = (message.get("@message", "") for message in result.messages)
+    return "\n".join([*diagnostics, *progress, result.stderr])
 
 
 def _address(resource: dict[str, Any], instance: dict[str, Any]) -> str:

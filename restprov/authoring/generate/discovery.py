@@ -1,7 +1,7 @@
 """Which operations together create, read and delete one kind of object."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from restprov.authoring.generate.envelopes import unwrap
@@ -32,6 +32,7 @@ class Endpoints:
 
 
 def discover(routes: list[Route]) -> list[Endpoints]:
+    """In the document's order. The surer kinds of create claim their operations first."""
     usable = [route for route in routes if _is_usable(route)]
     by_segments = {route.segments: route for route in sorted(usable, key=lambda route: len(route.operations))}
     found: dict[Operation, Endpoints] = {}
@@ -42,24 +43,35 @@ def discover(routes: list[Route]) -> list[Endpoints]:
             found.setdefault(create, Endpoints(create, item, collection))
         elif item.ends_in_hole and item.operations.keys() >= {"GET", "DELETE"}:
             orphans.append(item)
-    spare: dict[str, list[Operation]] = {}
-    for route in usable:
-        if (post := _current(route, "POST")) and post not in found and not route.ends_in_hole:
-            spare.setdefault(route.noun, []).append(post)
+    spare = _spare_posts(usable, found)
     for item in sorted(orphans, key=lambda item: len(item.segments)):
         for create in _creates_elsewhere(item, spare.get(item.noun, [])):
             found.setdefault(create, Endpoints(create, item, create.route))
-    # A PUT that doesn't say what it does is taken to create, if nothing else makes such objects.
-    made = {_stored(endpoints.item).origin for endpoints in found.values()} - {frozenset()}
-    items = {endpoints.item for endpoints in found.values()}
-    for item in usable:
+    for put in _creating_puts(usable, list(found.values())):
+        found[put] = Endpoints(put, put.route, by_segments.get(put.route.segments[:-1]))
+    order = {route: position for position, route in enumerate(routes)}
+    return sorted(found.values(), key=lambda endpoints: order[endpoints.create.route])
+
+
+def _spare_posts(routes: list[Route], claimed: Container[Operation]) -> dict[str, list[Operation]]:
+    """By noun, the POSTs to a collection that create nothing so far."""
+    spare: dict[str, list[Operation]] = {}
+    for route in routes:
+        if (post := _current(route, "POST")) and post not in claimed and not route.ends_in_hole:
+            spare.setdefault(route.noun, []).append(post)
+    return spare
+
+
+def _creating_puts(routes: list[Route], known: list[Endpoints]) -> Iterator[Operation]:
+    """A PUT that doesn't say what it does is taken to create, if nothing else makes such objects."""
+    made = {_stored(endpoints.item).origin for endpoints in known} - {frozenset()}
+    items = {endpoints.item for endpoints in known}
+    for item in routes:
         put = _current(item, "PUT")
         if not put or put.verbs & UPDATE_VERBS or item in items or _stored(item).origin in made:
             continue
         if item.ends_in_hole and item.operations.keys() & {"GET", "DELETE"}:
-            found[put] = Endpoints(put, item, by_segments.get(item.segments[:-1]))
-    order = {route: position for position, route in enumerate(routes)}
-    return sorted(found.values(), key=lambda endpoints: order[endpoints.create.route])
+            yield put
 
 
 def why_unused(route: Route) -> str:

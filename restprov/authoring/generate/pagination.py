@@ -44,10 +44,11 @@ _MAX_DEPTH = 3
 def pagination(operation: Operation) -> Entry | None:
     """None for a list that comes whole. One whose pages can't be followed is unmappable."""
     query = {snake_case(found.name): found for found in operation.parameters if found.place == "query"}
-    size, page, offset, cursor = (
-        next((query[name] for name in names if name in query), None)
-        for names in (_SIZES, _PAGES, _OFFSETS, _CURSORS)
-    )
+
+    def first_of(names: list[str]) -> Parameter | None:
+        return next((query[name] for name in names if name in query), None)
+
+    size, page, offset, cursor = map(first_of, (_SIZES, _PAGES, _OFFSETS, _CURSORS))
     texts = list(_text_fields(operation.reply, ()))
     token = cursor and _next_cursor(texts, cursor, page or offset)
     if cursor and token:

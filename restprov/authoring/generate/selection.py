@@ -17,15 +17,12 @@ class Selection:
 
     def takes(self, *routes: Route) -> bool:
         """Whether to draft the resource that these paths make up."""
-        included, excluded = (
-            any(_matches(pattern, route) for pattern in patterns for route in routes)
-            for patterns in (self.include, self.exclude)
-        )
-        return (included or not self.include) and not excluded
+        included = not self.include or _any_matches(self.include, routes)
+        return included and not _any_matches(self.exclude, routes)
 
     def check(self, routes: list[Route]) -> None:
         for pattern in (*self.include, *self.exclude):
-            if not any(_matches(pattern, route) for route in routes):
+            if not _any_matches([pattern], routes):
                 tags = sorted({tag for route in routes for tag in _tags(route)})
                 listed = ", ".join(map(repr, tags)) or "none"
                 raise Problem(
@@ -36,6 +33,10 @@ class Selection:
 
 def _tags(route: Route) -> list[str]:
     return [tag for operation in route.operations.values() for tag in operation.node.texts("tags")]
+
+
+def _any_matches(patterns: Sequence[str], routes: Sequence[Route]) -> bool:
+    return any(_matches(pattern, route) for pattern in patterns for route in routes)
 
 
 def _matches(pattern: str, route: Route) -> bool:

@@ -22,13 +22,12 @@ def expression_mistakes(expression: Expression, scope: dict[str, frozenset[str] 
             yield f'names "{root}", which isn\'t in scope here; {remedy}'
         elif name and members is not None and name not in members:
             yield f'names "{name}", which isn\'t an attribute of {root}; {did_you_mean(name, members)}'
-        elif root == "response" and name == "headers" and (header := _header(expression)):
+        elif root == "response" and name == "headers" and (header := _capitalised_header(expression)):
             yield f'names the header "{header}", but their names are lower-case; write "{header.lower()}"'
 
 
-def _header(expression: Expression) -> str | None:
+def _capitalised_header(expression: Expression) -> str | None:
     names = expression.names
     triples = zip(names, names[1:], names[2:], strict=False)
-    return next(
-        (name for *way, name in triples if way == ["response", "headers"] and name != name.lower()), None
-    )
+    headers = (name for *way, name in triples if way == ["response", "headers"])
+    return next((name for name in headers if name != name.lower()), None)

@@ -35,12 +35,12 @@ def attributes_in(references: Iterable[Reference]) -> set[str]:
 
 def field_path(names: Iterable[str]) -> str:
     """The expression that names these nested fields, whatever characters they hold."""
-    return ".".join(
-        name
-        if re.fullmatch(BARE_NAME, name) and name not in LITERAL_WORDS
-        else json.dumps(name, ensure_ascii=False)
-        for name in names
-    )
+    return ".".join(map(_identifier, names))
+
+
+def _identifier(name: str) -> str:
+    is_bare = re.fullmatch(BARE_NAME, name) and name not in LITERAL_WORDS
+    return name if is_bare else json.dumps(name, ensure_ascii=False)
 
 
 def parse_field(text: str) -> Field | None:

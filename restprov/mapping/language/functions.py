@@ -98,6 +98,8 @@ class FunctionError(ValueError):
 
 
 class Functions(jmespath.functions.Functions):
+    """The library knows numbers as int and float. Its private methods are overridden to add Decimal."""
+
     def call_function(self, function_name: str, resolved_args: Any) -> Any:
         try:
             with decimal.localcontext(prec=4 * MAX_DIGITS):

@@ -102,11 +102,11 @@ class Rpc:
 
     def _may_point_at(self, path: Path) -> bool:
         """The CLI prints the line that a path leads to, and a secret may be written there."""
-        return bool(path) and not any(
-            attribute.name == path[0] and holds(attribute, lambda inner: inner.sensitive)
-            for _, attributes, _ in self.received
-            for attribute in attributes or ()
-        )
+        if not path:
+            return False
+        received = (attribute for _, attributes, _ in self.received for attribute in attributes or ())
+        leading = (attribute for attribute in received if attribute.name == path[0])
+        return not any(holds(attribute, lambda inner: inner.sensitive) for attribute in leading)
 
 
 def valid_text(text: str) -> str:

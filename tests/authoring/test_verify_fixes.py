@@ -372,3 +372,14 @@ def test_a_list_is_not_called_complete_for_a_field_under_something_that_is_no_ob
     result = verify(widget("boss: {type: string, computed: true, field: owner.id}", "list: {}"), RENAME)
 
     assert (result.status, result.tips) == (0, [])
+
+
+def test_a_read_with_no_body_does_not_confirm_a_guess_at_the_field_of_the_id(verify, api):
+    api.on("POST /widgets", Reply(201, {"owner_id": "7"}))
+    api.on("GET /widgets/7", Reply(204))
+    base = "id: {type: string, computed: true}\nname: {type: string, returned: never}\n"
+    result = verify(widget(base=base), RENAME)
+
+    assert (result.failed, result.fixes) == (["create"], [])
+    assert "GET /widgets/7" in api.log
+    assert [str(request) for request in api.writes] == ["POST /widgets"]

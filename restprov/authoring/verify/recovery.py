@@ -74,7 +74,7 @@ class Recovery(NamedTuple):
             return False
         read = self.specimen.look(revision, values)
         # A field such as owner_id might name another object, which would differ from the reply somewhere.
-        if "field" in edit.keys and any(read.object.get(key, value) != value for key, value in data.items()):
+        if "field" in edit.keys and not _is_same_object(data, read.object):
             return False
         return self._claim(self.specimen.values(read, revision), values, revision)
 
@@ -92,6 +92,10 @@ class Recovery(NamedTuple):
         told = found | {name: value for name, value in values.items() if value is not None}
         self.specimen.stored = Stored(self.values(told), Memory(revision.mapper).dump())
         return True
+
+
+def _is_same_object(told: dict[str, Any], read: Any) -> bool:
+    return isinstance(read, dict) and all(read.get(key, value) == value for key, value in told.items())
 
 
 def told_by(reply: Reply, revision: Revision) -> tuple[Any, Object]:

@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.buffer.write(draft.text.encode())
         sys.stdout.flush()
     count = len(draft.resources)
-    print(f"Drafted {count} resource{'s' * (count != 1)}: {', '.join(draft.resources)}", file=sys.stderr)
+    noun = "resource" if count == 1 else "resources"
+    print(f"Drafted {count} {noun}: {', '.join(draft.resources)}", file=sys.stderr)
     return 0
 
 
@@ -73,6 +74,8 @@ def _print_omissions(draft: Draft) -> None:
 
 def _save(draft: Draft, file: Path, *, overwrite: bool) -> None:
     try:
+        if not file.parent.exists():
+            file.parent.mkdir(parents=True)
         with file.open("wb" if overwrite else "xb") as stream:
             stream.write(draft.text.encode())
     except FileExistsError:

@@ -219,3 +219,15 @@ def test_schemas_that_explode_are_cut_off(tmp_path):
     drafted = Drafted(tmp_path, document(crud(stored), levels | chain))
     assert len(drafted.attributes()) == 52
     assert len(drafted.text.splitlines()) < 2500
+
+
+def test_letters_beyond_ascii_are_spelled_out_in_names(tmp_path):
+    stored = record(id=ID, **dict.fromkeys(["größe", "højdeØverst", "płatność"], STRING))
+    names = Drafted(tmp_path, document(crud(stored))).attributes()
+    assert list(names) == ["id", "grosse", "hojde_overst", "platnosc"]
+
+
+def test_a_read_only_field_inside_a_writable_object_is_named_in_a_comment(tmp_path):
+    drafted = Drafted(tmp_path, document(crud(record(id=ID, rules=array(record(ruleId=ID, verb=STRING))))))
+    assert drafted.attributes()["rules"]["attributes"] == {"verb": "string"}
+    assert "if you need them: ruleId\n      rules:\n" in drafted.text

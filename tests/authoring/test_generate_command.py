@@ -48,6 +48,12 @@ def test_the_draft_goes_to_stdout_and_the_summary_to_stderr(tmp_path, capsys):
     assert summary == "Skipped, as it can only be read:\n  /health\nDrafted 1 resource: widget\n"
 
 
+def test_the_folder_of_the_output_is_made(tmp_path):
+    output = tmp_path / "new" / "folder" / "shop.yaml"
+    assert main(["generate", str(save(tmp_path, SPEC)), "--output", str(output)]) == 0
+    assert "widget:" in output.read_text(encoding="utf-8")
+
+
 def test_a_file_is_overwritten_only_with_force(tmp_path, capsys):
     output = tmp_path / "shop.yaml"
     output.write_text("mine")

@@ -302,3 +302,19 @@ def test_a_swagger_2_document_gives_forms_and_its_address(tmp_path):
     assert drafted.provider["base_url"] == "https://shop.example/v1"
     assert drafted.requests() == {"path": "/widgets", "create": {"encoding": "form"}}
     assert drafted.attributes()["colour"] == {"type": "string", "sent": "update"}
+
+
+def test_a_post_to_the_item_updates_it_only_if_it_takes_the_fields_of_the_create(tmp_path):
+    drafted = Drafted(tmp_path, document(crud(WIDGET, method="post")))
+    assert drafted.requests()["update"] == {"method": "POST"}
+    assert "# Guess: this POST updates the object" in drafted.text
+
+    paths = crud(WIDGET, update=record(name=STRING, signal=STRING), method="post")
+    assert Drafted(tmp_path, document(paths)).requests()["update"] is False
+
+
+@pytest.mark.parametrize(("name", "update"), [("PostWidgetsId", {"method": "POST"}), ("submitWidget", False)])
+def test_a_post_to_the_item_that_is_named_as_an_action_is_no_update(tmp_path, name, update):
+    paths = crud(WIDGET, method="post")
+    paths["/widgets/{id}"]["post"]["operationId"] = name
+    assert Drafted(tmp_path, document(paths)).requests()["update"] == update

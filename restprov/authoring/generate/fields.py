@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from textwrap import shorten as shorten_text
 
 from restprov.authoring.generate.entries import Entry
 from restprov.authoring.generate.keys import NAMES
@@ -16,6 +17,7 @@ MAX_DEPTH = 6
 MAX_CHILDREN = 300
 MAX_COMPUTED_CHILDREN = 30
 MAX_CHILDREN_OF_RESOURCE = 2000
+MAX_NOTE_LENGTH = 200
 
 _KEY_ORDER = [
     "type",
@@ -121,6 +123,7 @@ class Describer:
             may_have_children = written or len(collections) < 2
             if may_have_children and (children := self._children(written, read, inside, depth - 1)):
                 entry["attributes"] = children
+                _note_unmapped(entry, written, read)
                 typed = True
         if typed:
             entry["type"] = "".join(f"{kind}(" for kind in collections) + shape.kind + ")" * len(collections)
@@ -143,6 +146,16 @@ class Describer:
                 child["required"] = True
             children[name] = shorten(child)
         return children
+
+
+def _note_unmapped(entry: Entry, written: list[Shape], read: Shape | None) -> None:
+    """An object that the user sets gets only its writable fields: others would be unknown at each change."""
+    if not written or not read:
+        return
+    writable = {snake_case(name) for shape in written for name in shape.writable}
+    if names := [name for name in read.readable if snake_case(name) not in writable]:
+        listed = shorten_text(", ".join(names), MAX_NOTE_LENGTH, placeholder=" ...")
+        entry.notes.append(f"Only in replies, to add as `computed` if you need them: {listed}")
 
 
 def shorten(attribute: Entry) -> object:

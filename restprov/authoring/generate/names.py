@@ -14,11 +14,21 @@ MAX_DESCRIPTION_LENGTH = 400
 
 # An acronym is one word, also as `IDs` or `IPv4`.
 _WORD = re.compile(r"[A-Z]{2,}(?:s|v\d)(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+")
+# Letters that aren't a plain one with an accent, which the library would drop.
+_LETTERS = str.maketrans(
+    dict(
+        zip(
+            "ßæÆœŒøØłŁđĐðÐþÞ",
+            ["ss", "ae", "Ae", "oe", "Oe", "o", "O", "l", "L", "d", "D", "d", "D", "th", "Th"],
+            strict=True,
+        )
+    )
+)
 
 
 @cache
 def snake_case(text: str) -> str:
-    return "_".join(_WORD.findall(inflection.transliterate(text))).lower()
+    return "_".join(_WORD.findall(inflection.transliterate(text.translate(_LETTERS)))).lower()
 
 
 def words(text: str) -> list[str]:

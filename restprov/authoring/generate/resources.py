@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from restprov.authoring.generate.attributes import body_attributes
-from restprov.authoring.generate.discovery import Endpoints, says_it_creates
+from restprov.authoring.generate.discovery import UPDATE_VERBS, Endpoints, says_it_creates
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.fields import shorten
 from restprov.authoring.generate.holes import find_identity
@@ -123,7 +123,10 @@ def _update(builder: Requests, views: Views, identity: Identity) -> Entry | bool
         request = builder.write(update, holes, "deep_merge(current, fields)")
         request.guess("it takes the whole object, so fields that aren't mapped are sent back as they are.")
         return request
-    return builder.write(update, holes)
+    request = builder.write(update, holes)
+    if update.operation.method == "POST" and not update.operation.verbs & UPDATE_VERBS:
+        request.guess("this POST updates the object, since it takes the create's fields.")
+    return request
 
 
 def _list(builder: Requests, views: Views, identity: Identity) -> Entry:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from restprov.authoring.generate.discovery import UPDATE_VERBS, Endpoints
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.envelopes import Content, find_items, unwrap
+from restprov.authoring.generate.names import words
 from restprov.authoring.generate.pagination import pagination
 from restprov.authoring.generate.routes import Body, Operation
 from restprov.authoring.generate.shapes import SCALARS, Shape
@@ -112,7 +113,8 @@ def _update_operations(endpoints: Endpoints) -> list[Operation]:
     """In order of preference: a PATCH leaves alone what the document doesn't mention."""
     on_item = endpoints.item.operations
     found = [on_item[method] for method in ("PATCH", "PUT") if method in on_item]
-    if (post := on_item.get("POST")) and post.verbs & UPDATE_VERBS:
+    post = on_item.get("POST")
+    if post and (post.verbs & UPDATE_VERBS or (not found and _mirrors(post, endpoints.create))):
         found.append(post)
     if endpoints.collection and endpoints.nested and not endpoints.named_by_path:
         # The ID goes in the body, as in `PUT /pets`.
@@ -120,6 +122,15 @@ def _update_operations(endpoints: Endpoints) -> list[Operation]:
         if put and put.body and "id" in put.body.shape.writable:
             found.append(put)
     return [operation for operation in found if operation.body]
+
+
+def _mirrors(post: Operation, create: Operation) -> bool:
+    """Whether a POST to the item takes mostly the create's fields, and names no action such as `submit`."""
+    neutral = {"", "post", "by", *(word.removesuffix("s") for word in words(post.route.path))}
+    if post is create or not post.body or not create.body or not post.verbs <= neutral:
+        return False
+    fields = post.body.shape.writable.keys()
+    return 2 * len(fields & create.body.shape.writable.keys()) > len(fields)
 
 
 def _best_update(updates: list[Write], create: Write, stored: Shape) -> Write | None:

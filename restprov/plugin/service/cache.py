@@ -4,19 +4,19 @@ import hashlib
 import os
 import sys
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgpack
 
 import restprov
-from restprov.mapping.catalog import Mapping, Snapshot
 from restprov.values.diagnostics import Problem
 
 _MOST_ENTRIES = 200
 
 
 class Loaded(NamedTuple):
-    mapping: Mapping
+    # The fields of the mapping's Snapshot.
+    snapshot: dict[str, Any]
     # The finished responses that describe it, by RPC.
     answers: dict[str, bytes]
 
@@ -39,10 +39,10 @@ def load(path: str) -> Loaded:
             "restore it, or run `restprov install` with its new path"
         )
     checked = load_mapping(Path(path))
-    answers = describe(checked)
+    loaded = Loaded(checked.snapshot._asdict(), describe(checked))
     with suppress(OSError, ValueError):
-        _write(entry, msgpack.packb([checked.snapshot, answers]))
-    return Loaded(Mapping(checked.snapshot), answers)
+        _write(entry, msgpack.packb(loaded))
+    return loaded
 
 
 def _read(entry: str) -> Loaded:
@@ -53,13 +53,12 @@ def _read(entry: str) -> Loaded:
         checksum, payload = file.read(32), file.read()
     if hashlib.sha256(payload).digest() != checksum:
         raise ValueError("damaged")
-    stored, answers = msgpack.unpackb(payload)
-    snapshot = Snapshot(*stored)
-    for name, digest in snapshot.files.items():
+    loaded = Loaded(*msgpack.unpackb(payload))
+    for name, digest in loaded.snapshot["files"].items():
         with open(name, "rb") as source:
             if hashlib.file_digest(source, "sha256").digest() != digest:
                 raise ValueError("edited")
-    return Loaded(Mapping(snapshot), answers)
+    return loaded
 
 
 def _write(entry: str, payload: bytes) -> None:

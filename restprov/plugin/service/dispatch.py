@@ -5,15 +5,16 @@ import os
 import re
 import threading
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from restprov.plugin.service.instance import Instance
-from restprov.plugin.service.rpc import Rpc
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.diagnostics import as_problem
 
 if TYPE_CHECKING:
+    from restprov.plugin.service.rpc import Rpc
     from restprov.plugin.service.watch import Watch
 
 # Answered from the cache, as they were encoded.
@@ -62,9 +63,13 @@ class Service:
         self._closing = threading.Lock()
 
     def call(self, method: str, request: bytes) -> bytes:
+        if method in _DESCRIPTIONS and not _is_watched():
+            # All that a command's first start asks, so it imports no more. A failure is told below.
+            with suppress(Exception):
+                return self._instance.loaded.answers[method]
         messages = getattr(pb, method)
-        rpc, response, described = Rpc(self._instance), messages.Response(), None
-        watch = _watch(method, rpc)
+        rpc, watch = self._begin(method)
+        response, described = messages.Response(), None
         try:
             rpc.request = messages.Request.FromString(request)
             if method in _DESCRIPTIONS:
@@ -81,8 +86,7 @@ class Service:
         return described or response.SerializeToString()
 
     def stream(self, method: str, request: bytes) -> Generator[bytes]:
-        rpc = Rpc(self._instance)
-        watch = _watch(method, rpc)
+        rpc, watch = self._begin(method)
         try:
             for event in _events(method, rpc, request):
                 if watch:
@@ -107,8 +111,18 @@ class Service:
                 closer.join()
             instance.close_session()
 
+    def _begin(self, method: str) -> "tuple[Rpc, Watch | None]":
+        from restprov.plugin.service.rpc import Rpc
 
-def _events(method: str, rpc: Rpc, request: bytes) -> Generator[Any]:
+        rpc = Rpc(self._instance)
+        if not _is_watched():
+            return rpc, None
+        from restprov.plugin.service.watch import Watch
+
+        return rpc, Watch(method, rpc)
+
+
+def _events(method: str, rpc: "Rpc", request: bytes) -> Generator[Any]:
     try:
         rpc.request = getattr(pb, method).Request.FromString(request)
         yield from _handler(method)(rpc)
@@ -120,9 +134,5 @@ def _events(method: str, rpc: Rpc, request: bytes) -> Generator[Any]:
         yield pb.ListResource.Event(diagnostic=rpc.diagnostics())
 
 
-def _watch(method: str, rpc: Rpc) -> "Watch | None":
-    if not any(map(os.environ.get, _WATCHING)):
-        return None
-    from restprov.plugin.service.watch import Watch
-
-    return Watch(method, rpc)
+def _is_watched() -> bool:
+    return any(map(os.environ.get, _WATCHING))

@@ -1,14 +1,15 @@
-"""One provider instance: its mapping, its configuration and what it has open."""
+"""One provider instance: its mapping, its configuration and what it has open.
+
+The first start of each command only asks for the schemas, so all that works on a mapping is imported late.
+"""
+
+from __future__ import annotations
 
 import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from restprov.mapping.catalog import Mapping
-from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.walk import Object
-from restprov.mapping.model import Entry
 from restprov.plugin.service.cache import Loaded, load
 from restprov.values.diagnostics import Problem
 from restprov.values.types import has_unknown
@@ -16,13 +17,17 @@ from restprov.values.types import has_unknown
 if TYPE_CHECKING:
     from restprov.lifecycle.ephemeral import Lease
     from restprov.lifecycle.upgrade import Upgrader
+    from restprov.mapping.catalog import Mapping
+    from restprov.mapping.mapper.compiled import Mapper
+    from restprov.mapping.mapper.walk import Object
+    from restprov.mapping.model import Entry
     from restprov.rest.session import Session
 
 _ENTRIES: dict[str, Callable[[Mapping, str], Entry | None]] = {
     "resource": lambda mapping, name: mapping.resources.get(name),
-    "data source": Mapping.data_source,
+    "data source": lambda mapping, name: mapping.data_source(name),
     "ephemeral resource": lambda mapping, name: mapping.ephemeral_resources.get(name),
-    "list": Mapping.list_block,
+    "list": lambda mapping, name: mapping.list_block(name),
     "action": lambda mapping, name: mapping.actions.get(name),
 }
 
@@ -59,10 +64,14 @@ class Instance:
 
     @cached_property
     def mapping(self) -> Mapping:
-        return self.loaded.mapping
+        from restprov.mapping.catalog import Mapping, Snapshot
+
+        return Mapping(Snapshot(**self.loaded.snapshot))
 
     def mapper(self, kind: str, type_name: str) -> Mapper:
         if (kind, type_name) not in self._mappers:
+            from restprov.mapping.mapper.compiled import Mapper
+
             with self._guard:
                 entry = _ENTRIES[kind](self.mapping, type_name)
                 if entry is None:
@@ -81,7 +90,7 @@ class Instance:
         return self._session is None and has_unknown(self.config)
 
     @property
-    def session(self) -> "Session":
+    def session(self) -> Session:
         if self._session is None:
             from restprov.rest.session import Session
             from restprov.rest.settings import read_settings

@@ -1,5 +1,7 @@
 """The cache of checked mappings never changes what is served."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -70,3 +72,14 @@ def test_starts_at_the_same_time_leave_one_whole_entry(served, cache, checks):
     checks.clear()
     served()
     assert (checks, len(list(cache.iterdir()))) == ([], 1)
+
+
+def test_cached_schemas_are_served_without_the_code_that_works_on_mappings(served, tmp_path):
+    served()
+    program = (
+        "import sys; from restprov.plugin.service import Service\n"
+        "assert b'restprov_one' in Service(sys.argv[1]).call('GetProviderSchema', b'')\n"
+        "print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", program, tmp_path / "shop.yaml"], text=True)
+    assert {"restprov.mapping", "restprov.rest", "decimal"}.isdisjoint(imported.split())

@@ -1,6 +1,5 @@
 """The one definition of redaction."""
 
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from restprov.values.jsontext import as_text, parse_json
+from restprov.values.secret_fields import secret_names, values_under
 from restprov.values.types import plain
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Secrets:
         """Takes note of what JSON data holds under a secret name."""
         # A closure over `self` would keep every reply until the collector runs.
         if fields := self._fields:
-            self.add_lazily(lambda: _under(fields, data))
+            self.add_lazily(lambda: values_under(fields, data))
 
     def masker(self) -> Callable[[str], str]:
         finders = [secrets._finder() for secrets in (self, *self._included)]
@@ -76,14 +76,15 @@ class Secrets:
 
     def mask_data(self, data: Any, *, by_name: bool = True) -> Any:
         """A copy of JSON data that is safe to show."""
-        mask, names = self.masker(), self._fields if by_name else ()
+        mask, names = self.masker(), self._fields if by_name else set()
 
         def text(item: str) -> str:
             return mask(item).encode(errors="replace").decode()
 
-        def walk(item: Any) -> Any:
+        def walk(item: Any, owner: str | None = None) -> Any:
             if isinstance(item, dict):
-                return {text(k): MASK if k in names and v else walk(v) for k, v in item.items()}
+                hidden = secret_names(names, item, owner)
+                return {text(k): MASK if k in hidden and v else walk(v, k) for k, v in item.items()}
             if isinstance(item, list):
                 return [walk(element) for element in item]
             if item is None or isinstance(item, bool):
@@ -108,23 +109,6 @@ class Secrets:
                 return index.find(text)
 
         return find
-
-
-def _under(names: set[str], data: Any) -> Iterator[Any]:
-    choice = "|".join(map(re.escape, names))
-    # Where JSON is cut off or quoted in a message, nothing tells where the value ends.
-    in_json = rf"""["'](?:{choice})\\*["']\s*:\s*([\\"'\[{{\d].*)"""
-    in_text = re.compile(rf"{in_json}|\b(?:{choice})=([^&;\s]+)", re.DOTALL)
-    pending = [data]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, dict):
-            yield from (item[name] for name in names & item.keys())
-            pending.extend(item.values())
-        elif isinstance(item, list):
-            pending.extend(item)
-        elif isinstance(item, str):
-            yield from (found[1] or found[2] for found in in_text.finditer(item))
 
 
 def _texts(data: Any) -> Iterator[str]:

@@ -131,6 +131,11 @@ def test_data_is_masked_by_value_and_by_name():
         {"items": [{"key": "unforeseen"}], "note": "made unforeseen"},
         '{"id": 1, "key": {"value": "unforeseen", "mo',
         {"message": 'could not store {"key":"unforeseen"}'},
+        'bad {"key":"a"unforeseen"}',
+        'bad {"key":"un\\u0066oreseen"}: unforeseen',
+        {"errors": {"key": "unforeseen"}},
+        {"errors": {"key": ["unforeseen"]}},
+        {"key": ["an unforeseen phrase"]},
         "id=1&key=unforeseen&more=2",
     ],
 )
@@ -139,6 +144,21 @@ def test_what_a_reply_holds_under_a_secret_name_is_secret(body):
     secrets.add_fields(["key"])
     secrets.learn({"body": body})
     assert "unforeseen" not in json.dumps(secrets.mask_data(body))
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ('bad {"key":"hunter2","a":1}: too short', f'bad {{"key":"{MASK}","a":1}}: too short'),
+        ("bad {'key': 'hunter2'}: too short", f"bad {{'key': '{MASK}'}}: too short"),
+        ({"errors": {"key": ["hunter3 is too short"]}}, {"errors": {"key": [f"{MASK} is too short"]}}),
+    ],
+)
+def test_the_reason_for_refusing_a_secret_is_still_shown(body, shown):
+    secrets = hiding("hunter3")
+    secrets.add_fields(["key"])
+    secrets.learn(body)
+    assert secrets.mask_data(body) == shown
 
 
 def test_secrets_that_come_later_are_masked_too():

@@ -1,0 +1,50 @@
+"""Finds what an API's reply holds under the names of sensitive fields."""
+
+import json
+import re
+from collections.abc import Iterator, Set
+from typing import Any
+
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
+_SINGLE_QUOTED = re.compile(r"'((?:[^'\\]|\\.)*)'")
+_AFTER_VALUE = re.compile(r"[\s,}\]]|\Z")
+
+
+def secret_names(names: Set[str], item: dict[str, Any], owner: str | None) -> set[str]:
+    """The keys of `item` whose values are secret. `owner` is the key that `item` itself is under."""
+    return {name for name in item.keys() & names if not (owner == "errors" and _is_prose(item[name]))}
+
+
+def values_under(names: Set[str], data: Any) -> Iterator[Any]:
+    choice = "|".join(map(re.escape, names))
+    in_json = re.compile(rf"""["'](?:{choice})\\*["']\s*:\s*(?=[\\"'\[{{\d])""")
+    in_form = re.compile(rf"\b(?:{choice})=([^&;\s]+)")
+    pending: list[tuple[str | None, Any]] = [(None, data)]
+    while pending:
+        owner, item = pending.pop()
+        if isinstance(item, dict):
+            yield from (item[name] for name in secret_names(names, item, owner))
+            pending.extend(item.items())
+        elif isinstance(item, list):
+            pending.extend((None, element) for element in item)
+        elif isinstance(item, str):
+            yield from in_form.findall(item)
+            end = 0
+            while found := in_json.search(item, end):
+                value, end = _value_at(item, found.end())
+                yield value
+
+
+def _is_prose(value: Any) -> bool:
+    """Rails, Laravel and ASP.NET refuse a field with {"errors": {"password": ["is too short"]}}."""
+    return isinstance(value, list) and all(isinstance(text, str) and " " in text for text in value)
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    """A value in JSON that is cut off or quoted in a message. With no clear end, it is all the rest."""
+    try:
+        quoted = _SINGLE_QUOTED.match(text, start)
+        value, end = (quoted[1], quoted.end()) if quoted else _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return text[start:], len(text)
+    return (value, end) if _AFTER_VALUE.match(text, end) else (text[start:], len(text))

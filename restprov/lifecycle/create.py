@@ -6,15 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import import_block, import_id, is_named
 from restprov.lifecycle.private import Memory, Stored
+from restprov.lifecycle.salvage import salvage
 from restprov.lifecycle.settle import settle, writing
 from restprov.lifecycle.vacancy import occupant_before_create
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found
-from restprov.rest.reply import Failure
-from restprov.rest.waits import WaitFailed
 from restprov.values.diagnostics import Problem, as_problem
-from restprov.values.jsontext import shape_of
 from restprov.values.types import UNKNOWN
 
 
@@ -32,16 +30,13 @@ def create(call: Call, planned: Object, config: Object) -> Stored:
             for request in requests[first_write:]:
                 draft.run(request, "create")
             _check_named(draft)
-            if any(
-                attribute.sent == "update"
-                for attribute, _, _ in every_value(draft.attributes, _given(draft, config))
-            ):
+            if _needs_follow_up(draft, config):
                 draft.begin_follow_up()
                 for request in call.entry.requests["update"]:
                     draft.run(request, "update")
             return settle(draft, Memory(call.mapper), is_new=True)
         except Exception as error:
-            return _salvage(draft, as_problem(error))
+            return salvage(draft, as_problem(error))
 
 
 def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
@@ -52,10 +47,10 @@ def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
     return call.holding(call.session.shared(name, threading.Lock))
 
 
-def _given(draft: Draft, config: Object) -> Object:
-    """The values that the configuration or a default sets."""
-    planned = draft.planned
-    return {name: config[name] if planned[name] in (None, UNKNOWN) else planned[name] for name in planned}
+def _needs_follow_up(draft: Draft, config: Object) -> bool:
+    """Whether the configuration or a default sets a value that only an update can send."""
+    given = config | {name: value for name, value in draft.planned.items() if value not in (None, UNKNOWN)}
+    return any(attribute.sent == "update" for attribute, _, _ in every_value(draft.attributes, given))
 
 
 def _existing(draft: Draft) -> Found | None:
@@ -75,12 +70,10 @@ def _adopt(draft: Draft, existing: Found) -> Stored:
         block = import_block(call.mapper, draft.values)
         detail = f"{existing.reply}, so nothing was written. To manage that object, import it:\n\n{block}"
         raise Problem(f"This {call.entry.type_name} exists already", detail)
-    draft.prior = existing.values(call) | {
-        a.name: draft.planned[a.name]
-        for a in draft.attributes
-        if a.pinned and draft.planned[a.name] is not UNKNOWN
-    }
-    draft.learned.update(draft.prior)
+    in_paths = {a.name: draft.planned[a.name] for a in draft.attributes if a.pinned}
+    known = {name: value for name, value in in_paths.items() if value is not UNKNOWN}
+    draft.prior = existing.values(call) | known
+    draft.learned.values.update(draft.prior)
     draft.whole = existing
     for request in call.entry.requests.get("update", ()):
         draft.run(request, "update")
@@ -89,37 +82,14 @@ def _adopt(draft: Draft, existing: Found) -> Stored:
 
 def _check_named(draft: Draft) -> None:
     for attribute in draft.call.mapper.identity:
-        if (
-            draft.learned[attribute.name] in (None, "")
-            and draft.planned[attribute.name] is UNKNOWN
-            and draft.last
-        ):
-            if attribute.name in draft.misfits:
-                raise draft.misfits[attribute.name]
+        name = attribute.name
+        if draft.last and draft.planned[name] is UNKNOWN and draft.learned.values[name] in (None, ""):
+            if name in draft.learned.misfits:
+                raise draft.learned.misfits[name]
             reply = draft.last[0]
-            body = (
-                "text that isn't JSON" if isinstance(reply.body, str) else f"the shape {shape_of(reply.body)}"
-            )
             detail = (
-                f"{reply} with {'no body' if reply.is_blank else body}, "
-                f"which gave no {attribute.name} ({attribute.place}). "
+                f"{reply.outline}, which gave no {name} ({attribute.place}). "
                 'Say where it is with "select", "field" or "capture".'
             )
-            raise Problem(f"The API's reply doesn't give the new object's {attribute.name}", detail)
-
-
-def _salvage(draft: Draft, problem: Problem) -> Stored:
-    call, values = draft.call, draft.values
-    if not draft.written and not (isinstance(problem, Failure) and problem.uncertain):
-        raise problem
-    # The work under a name that we chose may have failed because the name is someone else's.
-    maybe_not_ours = isinstance(problem, WaitFailed) and is_named(call.mapper, draft.planned)
-    if not draft.written or maybe_not_ours or not is_named(call.mapper, values):
-        advice = "The object may exist, but it isn't in the state. Look for it before you apply again."
-        if call.entry.readable:
-            advice += f" If it is there and is yours, import it:\n\n{import_block(call.mapper, values)}"
-        raise problem.add(advice)
-    call.report.problems.append(
-        problem.add("The object was made. It is saved as tainted, so the next apply replaces it.")
-    )
-    return Stored(values, Memory(call.mapper).dump())
+            problem = Problem(f"The API's reply doesn't give the new object's {name}", detail)
+            raise reply.with_complaint(problem, draft.call.report.secrets)

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from restprov.lifecycle.after_write import agrees
+from restprov.lifecycle.fixed_parts import asks_for_other_fixed_parts, fixed_parts_differ
 from restprov.lifecycle.kept_secrets import with_secrets
 from restprov.lifecycle.private import Memory
-from restprov.lifecycle.reconcile import agrees
-from restprov.mapping.mapper.compare import comparable, equivalent
-from restprov.mapping.mapper.walk import Object, blank, holds, located_objects
+from restprov.mapping.mapper.compare import equivalent
+from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.equality import is_empty
-from restprov.values.paths import Path, path_text
+from restprov.values.paths import Path
 from restprov.values.types import UNKNOWN, Value, has_unknown, is_null
 
 
@@ -19,6 +20,7 @@ class Difference(NamedTuple):
     path: Path
     before: Value
     after: Value
+    # It lies in a part that no update can change.
     replaces: bool
 
 
@@ -27,6 +29,14 @@ def real_differences(
 ) -> list[Difference]:
     """`planned` holds the prior values of computed attributes."""
     return [found for found in differences(attributes, prior, planned) if not _only_in_state(found, memory)]
+
+
+def replacing_paths(real: list[Difference], memory: Memory) -> list[Path]:
+    return [
+        path
+        for attribute, path, before, after, replaces in real
+        if replaces and asks_for_other_fixed_parts(attribute, before, after, imported=memory.imported)
+    ]
 
 
 def differences(
@@ -43,28 +53,8 @@ def differences(
             yield from (found if before and after else found._replace(path=here) for found in inner)
             if inner or (before and after):
                 continue
-        replaces = _fixed_part(attribute, before) != _fixed_part(attribute, after)
+        replaces = fixed_parts_differ(attribute, before, after)
         yield Difference(attribute, here, before, after, replaces)
-
-
-def _fixed_part(attribute: Attribute, value: Value) -> str:
-    """Text for the part of a value that no update can change."""
-    if is_null(value) or not holds(attribute, lambda inner: inner.replaces):
-        return ""
-    if value is UNKNOWN or not attribute.children:
-        return "?" if has_unknown(value) else comparable(attribute, value)
-    parts = []
-    for path, item in located_objects(attribute.type, value, ()):
-        texts = [f"{c.name}={text}" for c in attribute.children if (text := _fixed_part(c, item[c.name]))]
-        if texts or attribute.replaces:
-            parts.append(f"{'' if attribute.compare == 'unordered' else path_text(path)}({','.join(texts)})")
-    if (
-        attribute.type.inner
-        and has_unknown(value)
-        and UNKNOWN in (value.values() if isinstance(value, dict) else value)
-    ):
-        parts.append("?")
-    return f"[{','.join(sorted(parts))}]" if parts or attribute.replaces else ""
 
 
 def _only_in_state(difference: Difference, memory: Memory) -> bool:
@@ -80,8 +70,8 @@ def _only_in_state(difference: Difference, memory: Memory) -> bool:
     if has_unknown(after) or not readable:
         return False
     if not is_null(before):
-        return (
-            memory.imported and replaces and (attribute.compare == "echo" or agrees(attribute, after, before))
-        )
-    filled = memory.was_filled(attribute, (), after)
-    return memory.imported and (replaces or is_empty(after)) if filled is None else filled
+        is_echo = attribute.compare == "echo"
+        return memory.imported and replaces and (is_echo or agrees(attribute, after, before))
+    if (filled := memory.was_filled(attribute, (), after)) is not None:
+        return filled
+    return memory.imported and (replaces or is_empty(after))

@@ -1,11 +1,12 @@
 """Words for a value that a write didn't get, and the key that would declare it."""
 
+from typing import Any
+
 from restprov.lifecycle.reconcile import Discrepancy
-from restprov.mapping.mapper.compare import satisfies
+from restprov.mapping.mapper.compare import json_data, satisfies
 from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Problem
-from restprov.values.equality import meaning
 from restprov.values.jsontext import dump_json
 from restprov.values.paths import path_text
 from restprov.values.secrets import MASK, Secrets
@@ -31,12 +32,12 @@ def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str
 
 
 def facts(discrepancy: Discrepancy, secrets: Secrets) -> str:
-    attribute, path, wanted, found, _ = discrepancy
+    attribute, path, wanted, found, *_ = discrepancy
 
     def shown(value: Value) -> str:
         if value is not None and holds(attribute, lambda inner: inner.sensitive):
             return MASK
-        text = dump_json(secrets.mask_data(meaning(attribute.type, value)))
+        text = dump_json(secrets.mask_data(json_data(attribute.type, value)))
         return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
 
     if wanted is None:
@@ -47,7 +48,7 @@ def facts(discrepancy: Discrepancy, secrets: Secrets) -> str:
 
 
 def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
-    attribute, path, wanted, found, accepted = discrepancy
+    attribute, path, wanted, found, accepted, before = discrepancy
     name, outlook = path_text(path), "The next plan will show the difference."
     summary = f"The API didn't keep {name} as it was sent"
     if wanted is None:
@@ -58,11 +59,23 @@ def warning(discrepancy: Discrepancy, secrets: Secrets) -> Unmet:
         remedy = 'say "stable: false"'
     elif found is None:
         remedy = 'say "returned: never", or where it is with "field" or "read"'
+    elif _keeps_removed_key(*(json_data(attribute.type, value) for value in (before, wanted, found))):
+        summary = f"The API didn't remove a key of {name}"
+        remedy = 'give the update "encoding: merge_patch", which sends null for a removed key'
     elif comparison := fitting_comparison(attribute, wanted, found):
         remedy = f'say "compare: {comparison}"'
     else:
         remedy = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
     if accepted:
         outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
-    detail = f"{facts(discrepancy, secrets)} {outlook}\nIf the API works so, {remedy} at {attribute.place}."
-    return Unmet(summary, detail, discrepancy)
+    advice = f"{attribute.place}: if the API works so, {remedy}."
+    return Unmet(summary, f"{facts(discrepancy, secrets)} {outlook}\n{advice}", discrepancy)
+
+
+def _keeps_removed_key(before: Any, wanted: Any, found: Any) -> bool:
+    if not all(isinstance(data, dict) for data in (before, wanted, found)):
+        return False
+    return any(
+        key not in wanted or _keeps_removed_key(before[key], wanted[key], found[key])
+        for key in before.keys() & found.keys()
+    )

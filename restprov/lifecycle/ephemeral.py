@@ -1,13 +1,12 @@
 """Ephemeral resources. What is open is known only to this process, never to a plan or state."""
 
 import os
-from contextlib import suppress
 
+from restprov.lifecycle.delete import remove
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
-from restprov.rest.reply import Gone
 from restprov.values.diagnostics import Problem
 from restprov.values.times import parse_duration
 from restprov.values.types import UNKNOWN
@@ -38,14 +37,15 @@ class Lease:
                 draft.run(request, "open")
         finally:
             # Also if a later step has failed. A GET can open a lease too, as Vault's do.
-            has_results = any(draft.learned[name] is not None for name in wanted)
+            has_results = any(draft.learned.values[name] is not None for name in wanted)
             if draft.written or has_results:
                 self.values = draft.values
-        for name, misfit in draft.misfits.items():
-            if draft.learned[name] is None:
+        for name, misfit in draft.learned.misfits.items():
+            if draft.learned.values[name] is None:
                 raise misfit
         if wanted and draft.last and not has_results:
-            raise draft.last[0].lacks(f"an object with {', '.join(wanted)}", call.entry.requests["open"][-1])
+            last_request = call.entry.requests["open"][-1]
+            raise draft.last[0].lacks(f"an object with {', '.join(wanted)}", last_request)
         self._learn(draft)
 
     def renew(self, call: Call) -> None:
@@ -65,10 +65,7 @@ class Lease:
         call.report.problems += self._renewal_warnings.values()  # Terraform shows none from a renewal.
         call.outlast_stop()
         call.limit("close", _CLOSE_SECONDS)
-        draft = Draft(call, self.values, self.values)
-        for request in call.entry.requests.get("close", ()):
-            with suppress(Gone):
-                draft.run(request, "close")
+        remove(call, self.values, "close")
 
     def _learn(self, draft: Draft) -> None:
         self.values, expression = draft.values, draft.call.entry.expires_in
@@ -78,7 +75,6 @@ class Lease:
         if lifetime is None:
             return  # A renewal that doesn't say for how long is taken to last as long as before.
         if (seconds := parse_duration(lifetime)) is None:
-            raise Problem(
-                "The API's reply doesn't fit the mapping", f'"expires_in" {expression} must give seconds.'
-            )
+            detail = f'"expires_in" {expression} must give seconds.'
+            raise Problem("The API's reply doesn't fit the mapping", detail)
         self.renew_in = min(float(seconds), _LONGEST_LIFETIME) * _RENEW_SHARE if seconds > 0 else None

@@ -27,9 +27,8 @@ def import_id(mapper: Mapper, values: Object) -> str:
     for attribute in mapper.identity:
         value = values[attribute.name]
         text = f"<{attribute.name}>" if value in (None, UNKNOWN, "") else as_text(value)
-        parts.append(
-            text if attribute is mapper.identity[-1] else text.replace("%", "%25").replace("/", "%2F")
-        )
+        is_last = attribute is mapper.identity[-1]
+        parts.append(text if is_last else text.replace("%", "%25").replace("/", "%2F"))
     return "/".join(parts) or mapper.entry.name
 
 
@@ -46,31 +45,30 @@ def parse_import_id(mapper: Mapper, text: str) -> Object:
     pattern = "/".join(f"<{attribute.name}>" for attribute in identity)
     advice = f'The import ID of a {mapper.entry.type_name} is "{pattern}"'
     if len(parts) != len(identity) or not all(parts):
-        escapes = ", with %2F for a slash and %25 for a percent sign in any part but the last" * (
-            len(identity) > 1
-        )
-        raise Problem("Invalid import ID", f"{advice}{escapes}.")
-    parts[:-1] = [
-        re.sub("%2[Ff]|%25", lambda code: "%" if code[0] == "%25" else "/", part) for part in parts[:-1]
-    ]
+        if len(identity) > 1:
+            advice += ", with %2F for a slash and %25 for a percent sign in any part but the last"
+        raise Problem("Invalid import ID", f"{advice}.")
+    parts[:-1] = map(_unescaped, parts[:-1])
     values = {}
     for attribute, part in zip(identity, parts, strict=True):
         try:
             values[attribute.name] = converter(attribute.type)(part)
         except Mismatch:
-            raise Problem(
-                "Invalid import ID", f"{advice}, where {attribute.name} has the type {attribute.type}."
-            ) from None
+            detail = f"{advice}, where {attribute.name} has the type {attribute.type}."
+            raise Problem("Invalid import ID", detail) from None
     return values
+
+
+def _unescaped(part: str) -> str:
+    return re.sub("%2[Ff]|%25", lambda code: "%" if code[0] == "%25" else "/", part)
 
 
 def start_import(mapper: Mapper, identity: Object) -> Stored:
     """The refresh that follows fills in the rest."""
     entry = mapper.entry
     if not entry.readable:
-        raise Problem(
-            f"A {entry.type_name} can't be imported", f'Its mapping ({entry.place}) says "read: false".'
-        )
+        detail = f'Its mapping ({entry.place}) says "read: false".'
+        raise Problem(f"A {entry.type_name} can't be imported", detail)
     memory = Memory(mapper)
     memory.imported = memory.unread = True
     return Stored(blank(mapper.attributes) | identity, memory.dump())

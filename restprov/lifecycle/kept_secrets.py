@@ -1,6 +1,6 @@
 """A generated configuration has null for every secret, so there an absent one is kept, never cleared."""
 
-from restprov.mapping.mapper.walk import Object, holds, is_hidden, map_objects
+from restprov.mapping.mapper.walk import holds, is_hidden, map_children
 from restprov.mapping.model import Attribute
 from restprov.values.types import Value, is_null
 
@@ -11,10 +11,4 @@ def with_secrets(attribute: Attribute, value: Value, source: Value) -> Value:
         return source if is_hidden(attribute) and not is_null(source) else value
     if not any(holds(child, lambda inner: inner.sensitive) for child in attribute.children):
         return value
-
-    def combine(one: Object, other: Object | None) -> Object:
-        return {
-            c.name: with_secrets(c, one[c.name], other[c.name] if other else None) for c in attribute.children
-        }
-
-    return map_objects(attribute, value, source, combine)
+    return map_children(attribute, value, source, with_secrets)

@@ -18,16 +18,15 @@ class Payload:
         self, entry: Entry, request: Request, operation: str, values: Object, stored: Object | None
     ) -> None:
         self._attributes, self._request = entry.attributes, request
-        self._values, self._stored = values, stored
+        self.values, self._stored = values, stored
         renamed = [name for name in entry.identity if stored and stored[name] != values[name]]
         in_path = map(entry.attribute, request.path.attributes)
+        left_out = [a.name for a in in_path if not a.insists and not (a.configurable and a.name in renamed)]
+        is_plain_patch = request.method == "PATCH" and request.encoding != "json_patch"
         self._writer = Writer(
             "update" if operation == "update" else "create",
-            patches=request.encoding == "merge_patch"
-            or (request.method == "PATCH" and request.encoding != "json_patch"),
-            left_out=[
-                a.name for a in in_path if not a.insists and not (a.configurable and a.name in renamed)
-            ],
+            patches=is_plain_patch or request.encoding == "merge_patch",
+            left_out=left_out,
         )
 
     @property
@@ -36,13 +35,13 @@ class Payload:
         return request.encoding.endswith("_patch") and bool(request.body) and request.mentions("fields")
 
     def fields(self) -> dict[str, Any]:
-        return self._writer.fields(self._attributes, self._values, self._stored)
+        return self._writer.fields(self._attributes, self.values, self._stored)
 
     def current(self, data: Any) -> Any:
         """The API's object, less what this request decides."""
         if not (isinstance(data, dict) and self._request.mentions("fields")):
             return data
-        return without(data, self._writer.sent_fields(self._attributes, self._values, self._stored))
+        return without(data, self._writer.sent_fields(self._attributes, self.values, self._stored))
 
     def patch(self, scope: Scope, before: Object | None, read: Callable[[], Any] | None) -> Any:
         """The changes since `before`, which are empty if nothing that this request sends has changed."""

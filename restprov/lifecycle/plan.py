@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from restprov.lifecycle.differences import real_differences
+from restprov.lifecycle.differences import real_differences, replacing_paths
 from restprov.lifecycle.private import Memory
 from restprov.mapping.language.expression import AMBIENT_SCOPE
 from restprov.mapping.language.urls import check_path
@@ -36,7 +36,7 @@ def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = 
         differences = real_differences(attributes, prior, unchanged, memory)
         if not differences:
             return Plan(unchanged)  # Only the state changes.
-        replaces = [difference.path for difference in differences if difference.replaces]
+        replaces = replacing_paths(differences, memory)
     planned = plan_new(attributes, config, prior)
     _check_paths(mapper, planned)
     return Plan(planned, replaces)
@@ -54,10 +54,9 @@ def _check_required(attributes: Attributes, config: Object, path: Path) -> None:
     for attribute in attributes:
         value, here = config[attribute.name], (*path, attribute.name)
         if attribute.required and is_null(value):
-            detail = (
-                f"{path_text(here)} is required. A write without it could erase what the API has. Set it."
-            )
-            raise Problem(f"{path_text(here)} is null", detail, here)
+            name = path_text(here)
+            detail = f"{name} is required. A write without it could erase what the API has. Set it."
+            raise Problem(f"{name} is null", detail, here)
         for at, item in located_objects(attribute.type, value, here) if attribute.children else ():
             _check_required(attribute.children, item, at)
 
@@ -138,16 +137,19 @@ class _Planner(NamedTuple):
         may_be_reordered = attribute.compare == "unordered" and len(config) == len(prior) > 0
         if may_be_reordered and equivalent(attribute, self._set(attribute, config, prior, prior), prior):
             return prior
-        places = [*prior[: len(config)], *[None] * (len(config) - len(prior))]
-        partners = [*kept[: len(config)], *[None] * (len(config) - len(kept))]
-        if (
-            self.writing
-            and kept
-            and any(holds(child, lambda a: a.computed and a.stable) for child in attribute.children)
-        ):
+        places, partners = _resized(prior, len(config)), _resized(kept, len(config))
+        if self.writing and kept and any(holds(child, _is_stable_result) for child in attribute.children):
             partners = _followed(attribute, config, kept)
         triples = zip(config, places, partners, strict=True)
         return [self.object(attribute.children, item, place, partner) for item, place, partner in triples]
+
+
+def _resized(items: list[Value], length: int) -> list[Value]:
+    return items[:length] + [None] * (length - len(items))
+
+
+def _is_stable_result(attribute: Attribute) -> bool:
+    return attribute.computed and attribute.stable
 
 
 def _with_defaults(attribute: Attribute, config: list[Value]) -> list[Value]:
@@ -183,7 +185,6 @@ def _check_distinct(attribute: Attribute, config: list[Value]) -> None:
     known = _with_defaults(attribute, [item for item in config if not has_unknown(item)])
     distinct = {canonical(attribute.type.element, item) for item in known}
     if len(distinct) < len(known):
-        detail = (
-            f"Two elements of {attribute.name} are the same once their defaults are filled in. Remove one."
-        )
+        name = attribute.name
+        detail = f"Two elements of {name} are the same once their defaults are filled in. Remove one."
         raise Problem("Duplicate element in a set", detail, attribute.lineage[:1])

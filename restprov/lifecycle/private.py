@@ -11,14 +11,14 @@ from weakref import WeakKeyDictionary
 import msgpack
 
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.pairing import fingerprint
+from restprov.mapping.mapper.signatures import fingerprint
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes, descendants
 from restprov.values.diagnostics import Problem
 from restprov.values.types import Value
 
 FORMAT = 1
-_IMPORTED, _UNREAD, _KEEPS_SECRETS = 1, 2, 4
+_IMPORTED, _UNREAD, _KEEPS_SECRETS, _UNCONFIRMED = 1, 2, 4, 8
 _MARK, _DIGEST = 3, 6
 # Where an attribute's value lies: for each collection on the way, which element.
 Trail = tuple[str, ...]
@@ -76,6 +76,8 @@ class Memory:
         self.unread = False
         # It has secrets from before its import that the configuration leaves out.
         self.keeps_secrets = False
+        # Its create failed, and no read has found it yet.
+        self.unconfirmed = False
         # The attributes that were mapped when it was last read.
         self._known = b""
         # By location, what the API filled in by itself.
@@ -98,6 +100,7 @@ class Memory:
             flags, known, filled, echoes = msgpack.unpackb(private[1:])
             memory.imported, memory.unread = bool(flags & _IMPORTED), bool(flags & _UNREAD)
             memory.keeps_secrets = bool(flags & _KEEPS_SECRETS)
+            memory.unconfirmed = bool(flags & _UNCONFIRMED)
             memory._known, memory._echoes = b"".join(_chunks(known, _MARK)), set(_chunks(echoes, _DIGEST))
             for entry in _chunks(filled, 2 * _DIGEST):
                 memory._filled.setdefault(entry[:_DIGEST], set()).add(entry[_DIGEST:])
@@ -107,11 +110,11 @@ class Memory:
         return memory
 
     def dump(self) -> bytes:
-        flags = _IMPORTED * self.imported + _UNREAD * self.unread + _KEEPS_SECRETS * self.keeps_secrets
+        flags = _IMPORTED * self.imported + _UNREAD * self.unread
+        flags += _KEEPS_SECRETS * self.keeps_secrets + _UNCONFIRMED * self.unconfirmed
         filled = sorted(location + value for location, values in self._filled.items() for value in values)
-        return bytes([FORMAT]) + msgpack.packb(
-            [flags, self._known, b"".join(filled), b"".join(sorted(self._echoes))]
-        )
+        runs = [self._known, b"".join(filled), b"".join(sorted(self._echoes))]
+        return bytes([FORMAT]) + msgpack.packb([flags, *runs])
 
     def after_write(self) -> "Memory":
         """A fresh start, but for what the API once filled into attributes that are set now."""
@@ -123,7 +126,8 @@ class Memory:
         return fresh
 
     def mark_read(self) -> None:
-        self._known, self.unread = self._mapped, False
+        self._known = self._mapped
+        self.unread = self.unconfirmed = False
 
     def mark_unmapped(self) -> None:
         """Makes the next read take whatever is unset for filled in by the API."""
@@ -141,9 +145,10 @@ class Memory:
                 self._filled.pop(_locate(attribute, trail), None)
             return
         location, digest = _locate(attribute, trail), _digest(fingerprint(attribute, value))
-        # Elements of a set can share a trail.
-        earlier = self._filled.get(location, set()) if trail and attribute.updatable else set()
-        self._filled[location] = earlier | {digest}
+        if trail and attribute.updatable:  # Elements of a set can share a trail.
+            self._filled.setdefault(location, set()).add(digest)
+        else:
+            self._filled[location] = {digest}
 
     def was_filled(self, attribute: Attribute, trail: Trail, value: Value) -> bool | None:
         """Whether the API filled in this value; None if it filled in none."""

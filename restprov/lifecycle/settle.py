@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from restprov.lifecycle.discrepancies import warning
-from restprov.lifecycle.draft import Draft, keep_unreturned
+from restprov.lifecycle.draft import Draft
+from restprov.lifecycle.learning import keep_unreturned
+from restprov.lifecycle.own_values import own_values
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import applied
 from restprov.mapping.mapper.walk import Object
@@ -37,14 +39,14 @@ def writing(call: Call, operation: str, values: Object) -> Iterator[None]:
 
 def settle(draft: Draft, memory: Memory, *, is_new: bool) -> Stored:
     """Reads the object after its last write, and warns of each value that the API didn't take."""
-    call, learned = draft.call, draft.learned
-    for name, misfit in draft.misfits.items():
+    call, learned = draft.call, draft.learned.values
+    for name, misfit in draft.learned.misfits.items():
         has_no_second_chance = call.entry.attribute(name).returned == "once"
         if has_no_second_chance and learned[name] is None and has_unknown(draft.planned[name]):
             raise misfit
     found = learned
     if call.entry.readable:
-        read = (draft.whole or _read_back(draft, is_new)).values(call)
+        read = own_values(call, draft.values, draft.whole or _read_back(draft, is_new))
         found = {a.name: keep_unreturned(a, read[a.name], learned[a.name]) for a in draft.attributes}
     state, memory, discrepancies = applied(draft.attributes, draft.planned, found, draft.stored, memory)
     call.report.problems += [warning(discrepancy, call.report.secrets) for discrepancy in discrepancies]
@@ -59,8 +61,7 @@ def _read_back(draft: Draft, is_new: bool) -> Found:
         except Gone as gone:
             if not is_new or time.monotonic() - started >= LAG_SECONDS:
                 gone.summary = "The object can't be found after it was written"
-                raise gone.add(
-                    f'Check the resource\'s "read" and "identity" ({draft.call.entry.place}).'
-                ) from None
+                gone.add(f'Check the resource\'s "read" and "identity" ({draft.call.entry.place}).')
+                raise
         draft.call.sleep(pause)
         pause, fresh = min(pause * 2, 1.0), True

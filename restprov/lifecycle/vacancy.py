@@ -45,7 +45,6 @@ def occupant_before_create(call: Call, values: Object) -> Found | None:
                 f'At {attribute.place}, say "compare: case_insensitive" if the API takes the two for one, '
                 "or \"compare: {by: '@'}\" if it doesn't."
             )
-            raise Problem(
-                f"The {attribute.name} differs from another only in case", detail, (attribute.name,)
-            )
+            name = attribute.name
+            raise Problem(f"The {name} differs from another only in case", detail, (name,))
     return found

@@ -21,18 +21,15 @@ def validate(attributes: Attributes, config: Object, *, write_only_allowed: bool
             detail = attribute.deprecated or "It may be removed from a later version of this provider."
             yield Problem(f"{path_text(path)} is deprecated", detail, path, warning=True)
         if attribute.write_only and not write_only_allowed:
-            detail = (
-                f"{path_text(path)} is write-only, which needs Terraform or OpenTofu 1.11 or later. Upgrade."
-            )
+            name = path_text(path)
+            detail = f"{name} is write-only, which needs Terraform or OpenTofu 1.11 or later. Upgrade."
             yield Problem("This CLI would store a write-only value", detail, path)
         faults = list(_faults(attribute, value, path))
         if not faults and attribute.validate and not has_unknown(value):
             from restprov.mapping.keywords import violations
 
-            faults = [
-                (_step_into(attribute, path, steps), message)
-                for steps, message in violations(attribute, value)
-            ]
+            broken = violations(attribute, value)
+            faults = [(_step_into(attribute, path, steps), message) for steps, message in broken]
         for at, message in faults:
             yield Problem(f"Invalid value for {path_text(at)}", f"{message[:1].upper()}{message[1:]}.", at)
 
@@ -48,9 +45,7 @@ def _faults(attribute: Attribute, value: Value, path: Path) -> Iterator[tuple[Pa
     if attribute.children and not attribute.nested:
         # Terraform takes these children for optional, all of them.
         for at, item in located_objects(attribute.type, value, path):
-            missing = (
-                child.name for child in attribute.children if child.required and item[child.name] is None
-            )
+            missing = (c.name for c in attribute.children if c.required and item[c.name] is None)
             yield from ((at, f'the attribute "{name}" is required') for name in missing)
     kind = attribute.type.innermost.kind
     for scalar in _scalars(value) if kind in _CHECKED_KINDS else ():

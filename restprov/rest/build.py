@@ -52,7 +52,7 @@ def build(
     url = with_query(url, [(name, as_text(value)) for name, value in overrides.query], keep=False)
 
     body = request.body.evaluate(scope) if request.body and overrides.body is None else overrides.body
-    if overrides.into_body:
+    if overrides.into_body is not None:
         body = deep_merge(body if isinstance(body, dict) else None, overrides.into_body)
     content_type, content = encode_body(request, body) if request.body or body is not None else (None, None)
 

@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 
 class Elsewhere(Problem):
-    """A read was redirected to an object with another identity."""
+    """A read led to an object with another identity."""
 
 
 def find(call: Call, values: Object, *, fresh: bool = False, refreshing: bool = False, **more: Any) -> Found:
@@ -103,10 +103,10 @@ def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scop
     """What a reply gives beside its object. What it lacks is left out."""
     found = {}
     for name, expression in captures:
-        if (data := expression.evaluate(seen)) is not None and any(
-            a.name == name for a in call.entry.attributes
-        ):
-            if call.entry.attribute(name).sensitive:
+        # A resource's data source shares its read, but not all of its attributes.
+        attribute = next((a for a in call.entry.attributes if a.name == name), None)
+        if attribute and (data := expression.evaluate(seen)) is not None:
+            if attribute.sensitive:
                 call.report.secrets.add(data)
             found[name] = call.mapper.first_reader.captured(name, data, expression)
     return found
@@ -122,9 +122,8 @@ def _read(call: Call, values: Object, scope: Scope) -> Found:
     parts = [(first, found.reply)]
     for request in later:
         # Later reads can use what earlier ones told, which after an import is all that is known.
-        told = {
-            name: value for name, value in found.values(call, strict=False).items() if values[name] is None
-        }
+        so_far = found.values(call, strict=False)
+        told = {name: value for name, value in so_far.items() if values[name] is None}
         scope = found.scope | {"self": call.scope(values | told)["self"]}
         if request.when and not request.when.holds(scope):
             continue
@@ -133,17 +132,11 @@ def _read(call: Call, values: Object, scope: Scope) -> Found:
         data = reply.object if reply.status < 300 else None
         if not isinstance(data, dict) and reply.status < 300 and not (captures or request.capture):
             raise reply.lacks("an object", request)
-        merged = (
-            deep_merge(found.object, data)
-            if isinstance(data, dict) and isinstance(found.object, dict | None)
-            else found.object
-        )
-        found = Found(
-            merged,
-            reply,
-            {**seen, "response": reply.response | {"object": merged}},
-            found.captures | captures,
-        )
+        merged = found.object
+        if isinstance(data, dict) and isinstance(merged, dict | None):
+            merged = deep_merge(merged, data)
+        seen = seen | {"response": reply.response | {"object": merged}}
+        found = Found(merged, reply, seen, found.captures | captures)
     if later:
         check_parts(call, values, found.values(call, strict=False), parts)
     return found
@@ -187,17 +180,13 @@ def _ask(
         reply, reply.object = pager.last, items
         seen = {**scope, "response": reply.response}
         return reply, seen, capture(call, request.capture, seen)
-    reply, seen = send(
-        call, request, scope, Overrides(referrer=referrer), gone=call.entry.gone if is_first else None
-    )
+    gone = call.entry.gone if is_first else None
+    reply, seen = send(call, request, scope, Overrides(referrer=referrer), gone=gone)
     captures = capture(call, request.capture, seen)
     if (wait := request.wait) and wait.request:
         waiting = Waiting(call, wait, seen, in_a_read=True)
-        waiting.run(
-            poller(call, wait.request, seen, reply.url),
-            (reply, seen) if wait.repeats else None,
-            deleting=False,
-        )
+        poll = poller(call, wait.request, seen, reply.url)
+        waiting.run(poll, (reply, seen) if wait.repeats else None, deleting=False)
         if waiting.last:
             captures |= capture(call, wait.capture, waiting.last[1])
             reply, seen = waiting.last if wait.repeats else (reply, seen)

@@ -8,7 +8,7 @@ from restprov.mapping.model import Pagination, Request
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.headers import links
-from restprov.rest.reply import Gone, Reply
+from restprov.rest.reply import Failure, Gone, Reply
 from restprov.rest.runner import send
 from restprov.rest.urls import resolve
 from restprov.values.diagnostics import Problem
@@ -18,6 +18,7 @@ from restprov.values.jsontext import as_text
 MAX_PAGES = 10_000
 # An API that filters after it pages can give empty pages before the end, each with a next.
 _MAX_EMPTY_PAGES = 10
+_PAST_THE_END = (400, 404, 416, 422)
 
 
 class Pager:
@@ -39,15 +40,21 @@ class Pager:
 
     def fetch(self, call: Call) -> list[Any]:
         gone = call.entry.gone if not self.pages else None
+        overrides = self._overrides()._replace(lists=True)
         try:
-            reply, seen = send(
-                call, self.request, self._scope, self._overrides()._replace(lists=True), gone=gone
-            )
+            reply, seen = send(call, self.request, self._scope, overrides, gone=gone)
         except Gone as missing:
             if missing.reply and missing.reply.redirected_from:
                 raise Problem("A list was redirected to nothing", missing.detail) from None
             self.done, self.last, self.missing = True, missing.reply, missing
             return []
+        except Failure as failure:
+            if self.pages and failure.reply and (status := failure.reply.status) in _PAST_THE_END:
+                failure.add(
+                    f"This was page {self.pages + 1} of the list. If the API answers so past the last page, "
+                    f'say "ok: {status}" at {self.request.place}.'
+                )
+            raise
         items = _items(reply, self.request)
         self.pages, self.last = self.pages + 1, reply
         self.done = not self.request.paginate or not self._advance(self.request.paginate, reply, seen, items)

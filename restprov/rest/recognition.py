@@ -16,7 +16,7 @@ from restprov.values.types import PRIMITIVES
 
 def check_first_reply(call: Call, request: Request, values: Object, reply: Reply) -> None:
     if reply.select_fault or not _holds_object(call, request, values, reply):
-        raise reply.lacks("the object", request)
+        raise reply.with_complaint(reply.lacks("the object", request), call.report.secrets)
 
 
 def check_parts(call: Call, values: Object, whole: Object, parts: list[tuple[Request, Reply]]) -> None:

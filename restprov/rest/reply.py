@@ -12,7 +12,8 @@ from restprov.values.diagnostics import Problem
 from restprov.values.jsontext import dump_json, parse_json, shape_of
 from restprov.values.secrets import Secrets
 
-_MESSAGE_KEYS = ("message", "error", "error_description", "errorMessage", "detail", "reason", "title")
+_COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
+_MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.I)
@@ -30,7 +31,7 @@ class Reply:
         self.status = status
         self.header_lines = header_lines
         self.headers = headers = _combined(header_lines)
-        text = _decode(content, headers.get("content-type", ""))
+        self.text = text = _decode(content, headers.get("content-type", ""))
         self.is_blank = not text or text.isspace()
         self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
         self.object = self.body
@@ -42,7 +43,13 @@ class Reply:
     @property
     def response(self) -> dict[str, Any]:
         """What `response` holds in expressions."""
-        return {"status": self.status, "headers": self.headers, "body": self.body, "object": self.object}
+        return {
+            "status": self.status,
+            "headers": self.headers,
+            "body": self.body,
+            "text": self.text,
+            "object": self.object,
+        }
 
     @property
     def is_page(self) -> bool:
@@ -90,27 +97,36 @@ class Reply:
             text = "an HTML page" + (f', "{secrets.mask(title[1]).strip()}"' if title else "")
         else:
             text = _message(secrets.mask_data(self.body))
-        # Cut only after masking, or half a secret would pass.
-        text = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", text).strip()
-        return text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE)
+        return _one_line(text)
+
+    @property
+    def outline(self) -> str:
+        """The request, and what came back, without any of its values."""
+        if self.is_blank:
+            return f"{self} with no body"
+        if isinstance(self.body, str):
+            return f"{self} with text that isn't JSON"
+        return f"{self} with the shape {shape_of(self.body)}"
+
+    def with_complaint(self, problem: Problem, secrets: Secrets) -> Problem:
+        """Adds the API's message, since what came as a success may be an error."""
+        body = self.body if isinstance(self.body, dict) else {}
+        said = {key: body[key] for key in _COMPLAINT_KEYS if body.get(key) and isinstance(body[key], str)}
+        if said:
+            message = _one_line(_message(secrets.mask_data(said)))
+            problem.add(f'The API said "{message}". If that is an error, declare it in "failed".')
+        return problem
 
     def lacks(self, wanted: str, request: Request) -> Problem:
         """The error for a reply that doesn't hold what the request was for."""
         if self.select_fault:
-            remark = (
-                " with no body"
-                if self.is_blank
-                else " with text that is not JSON" * isinstance(self.body, str)
-            )
-            return self.select_fault.add(f"{self}{remark}.")
-        body = "no body" if self.is_blank else "text that isn't JSON" if isinstance(self.body, str) else None
-        source = (
-            f'"select" {request.select}'
-            if request.select
-            else f'The request ({request.place}) has no "select", and'
-        )
+            return self.select_fault.add(f"{self.outline}.")
+        if request.select:
+            source = f'"select" {request.select}'
+        else:
+            source = f'The request ({request.place}) has no "select", and'
         detail = (
-            f"{self} with {body or 'the shape ' + shape_of(self.body)}.\n"
+            f"{self.outline}.\n"
             f'{source} gives {shape_of(self.object, 1)}, not {wanted}. Write a "select" that finds it. '
             'If this is how the API says that nothing is there, declare that in "gone".'
         )
@@ -140,6 +156,12 @@ class Failure(Problem):
 
 class Gone(Failure):
     """The object doesn't exist."""
+
+
+def _one_line(masked: str) -> str:
+    """Cuts only what is masked already, or half a secret would pass."""
+    text = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", masked).strip()
+    return text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE)
 
 
 def _combined(lines: Pairs) -> dict[str, str]:

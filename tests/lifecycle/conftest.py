@@ -16,6 +16,11 @@ class Shop:
         head = "version: 1\nprovider: {name: shop}\nresources:\n  thing:\n"
         self.path.write_text(head + indent(dedent(resource), "    "))
 
+    def things(self, attributes, store=lambda item: item, more=""):
+        """Maps a collection whose objects have an ID and these attributes, and serves it."""
+        self.map(f"path: /things\n{more}\nattributes: {{id: {{type: string, computed: true}}, {attributes}}}")
+        return self.api.collection("/things", store=store)
+
     def _run(self, step):
         with Client(self.path) as client:
             assert not client.configure(base_url=self.api.url, max_retries=0).errors
@@ -32,6 +37,10 @@ class Shop:
     def plan(self, config):
         self.refresh()
         return self._run(lambda client: client.plan("shop_thing", config, self.stored)).ok
+
+    def carry_out(self, plan):
+        self.stored = self._run(lambda client: client.apply(plan))
+        return self.stored
 
     def import_(self, name):
         self.stored = self._run(lambda client: client.import_("shop_thing", name))

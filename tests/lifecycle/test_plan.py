@@ -5,18 +5,12 @@ import pytest
 from tests.support.client import UNKNOWN
 from tests.support.mock_api import Reply
 
-ID = "id: {type: string, computed: true}"
 DISKS = "{type: KIND(object), attributes: {size: integer, zone: {type: string, force_new: true}}}"
-
-
-def things(shop, attributes, store=lambda item: item, more=""):
-    shop.map(f"path: /things\n{more}\nattributes: {{{ID}, {attributes}}}")
-    return shop.api.collection("/things", store=store)
 
 
 def test_only_what_an_update_may_change_is_unknown(shop):
     computed = "made: {type: string, computed: true, stable: true}, edited: {type: string, computed: true}"
-    things(shop, f"name: string, {computed}", lambda item: item | {"made": "then", "edited": item["name"]})
+    shop.things(f"name: string, {computed}", lambda item: item | {"made": "then", "edited": item["name"]})
     shop.apply({"name": "a"})
     assert shop.plan({"name": "b"}).state == {"id": "1", "name": "b", "made": "then", "edited": UNKNOWN}
     assert shop.apply({"name": "b"})["edited"] == "b"
@@ -28,7 +22,7 @@ def test_a_stable_value_follows_its_object_through_a_list(shop):
     def store(item):
         return item | {"rules": [rule | {"key": f"k{rule['port']}"} for rule in item["rules"]]}
 
-    things(shop, f"rules: {{type: list(object), attributes: {child}}}", store)
+    shop.things(f"rules: {{type: list(object), attributes: {child}}}", store)
     shop.apply({"rules": [{"port": 1}, {"port": 2}]})
     config = {"rules": [{"port": 3}, {"port": 1}, {"port": 2}]}
     assert [rule["key"] for rule in shop.plan(config).state["rules"]] == [UNKNOWN, "k1", "k2"]
@@ -48,13 +42,13 @@ def test_a_stable_value_follows_its_object_through_a_list(shop):
     ],
 )
 def test_only_a_fixed_child_replaces_the_object(shop, kind, disks, action):
-    things(shop, f"disks: {DISKS.replace('KIND', kind)}")
+    shop.things(f"disks: {DISKS.replace('KIND', kind)}")
     shop.apply({"disks": [{"size": 1, "zone": "a"}, {"size": 2, "zone": "b"}]})
     assert shop.plan({"disks": disks}).action == action
 
 
 def test_setting_a_fixed_attribute_to_what_the_api_chose_changes_only_the_state(shop):
-    things(shop, "zone: {type: string, force_new: true}", lambda item: {"zone": "east"} | item)
+    shop.things("zone: {type: string, force_new: true}", lambda item: {"zone": "east"} | item)
     shop.apply({})
     assert shop.plan({"zone": "west"}).action == "replace"
     assert shop.apply({"zone": "east"})["zone"] == "east"
@@ -62,15 +56,14 @@ def test_setting_a_fixed_attribute_to_what_the_api_chose_changes_only_the_state(
 
 
 def test_elements_that_only_their_defaults_tell_apart_are_refused(shop):
-    things(
-        shop,
+    shop.things(
         "rules: {type: set(object), attributes: {port: integer, protocol: {type: string, default: tcp}}}",
     )
     assert "Remove one" in shop.apply({"rules": [{"port": 1}, {"port": 1, "protocol": "tcp"}]}).errors[0]
 
 
 def test_a_new_timeout_sends_nothing_and_bounds_the_next_operation(shop):
-    things(shop, "name: string", more="timeouts: {delete: 1h}")
+    shop.things("name: string", more="timeouts: {delete: 1h}")
     shop.apply({})
     assert shop.apply({"timeouts": {"delete": "100ms"}}).diagnostics == ()
     assert len(shop.api.writes) == 1
@@ -94,7 +87,7 @@ WANTED = {"unread": "x", "absent": "y", "empty": "", "off": False, "arguments": 
 
 @pytest.mark.parametrize("more", ["", "update: false"])
 def test_an_import_is_never_replaced_for_what_cant_be_read_or_isnt_configured(shop, more):
-    things(shop, FIXED, more=more).add(FOUND)
+    shop.things(FIXED, more=more).add(FOUND)
     assert (shop.import_("1")["empty"], shop.stored["off"]) == (None, None)
     assert shop.plan(WANTED).action == "update"
     assert shop.apply(WANTED).diagnostics == ()
@@ -104,13 +97,13 @@ def test_an_import_is_never_replaced_for_what_cant_be_read_or_isnt_configured(sh
 
 @pytest.mark.parametrize("change", [{"empty": "filled"}, {"unset": "ours"}, {"arguments": {"a": 2}}])
 def test_an_import_is_replaced_for_a_fixed_value_that_really_differs(shop, change):
-    things(shop, FIXED).add(FOUND)
+    shop.things(FIXED).add(FOUND)
     shop.import_("1")
     assert shop.plan(WANTED | change).action == "replace"
 
 
 def test_a_value_that_was_only_imported_may_stay_when_it_is_removed(shop):
-    things(shop, "note: string", lambda item: {"note": "usual"} | item).add({})
+    shop.things("note: string", lambda item: {"note": "usual"} | item).add({})
     shop.import_("1")
     assert shop.apply({}).diagnostics == ()
     assert shop.plan({}).action == "no-op"
@@ -121,7 +114,7 @@ def test_secrets_that_an_import_found_outlive_updates_that_dont_mention_them(sho
     secret = "{type: string, sensitive: true}"
     keys = f"{{type: list(object), attributes: {{label: string, key: {secret}}}}}"
     secrets = {"pin": "1234", "keys": [{"label": "l", "key": "5678"}]}
-    collection = things(shop, f"name: string, pin: {secret}, keys: {keys}")
+    collection = shop.things(f"name: string, pin: {secret}, keys: {keys}")
     collection.add({"name": "a"} | secrets)
     shop.import_("1")
     for name in (first_name, "c"):

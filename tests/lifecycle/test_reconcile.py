@@ -4,13 +4,6 @@ import pytest
 
 from tests.support.mock_api import Reply
 
-ID = "id: {type: string, computed: true}"
-
-
-def things(shop, attributes, store=lambda item: item, more=""):
-    shop.map(f"path: /things\n{more}\nattributes: {{{ID}, {attributes}}}")
-    return shop.api.collection("/things", store=store)
-
 
 @pytest.mark.parametrize(
     ("type_", "filled", "changed"),
@@ -26,7 +19,7 @@ def things(shop, attributes, store=lambda item: item, more=""):
     ],
 )
 def test_what_the_api_fills_in_is_no_diff_until_someone_changes_it(shop, type_, filled, changed):
-    items = things(shop, f"value: {type_}", lambda item: {"value": filled} | item).items
+    items = shop.things(f"value: {type_}", lambda item: {"value": filled} | item).items
     assert shop.apply({}).diagnostics == ()
     assert shop.plan({}).action == "no-op"
     items["1"]["value"] = changed
@@ -45,8 +38,8 @@ def test_each_element_remembers_what_was_filled_into_it(shop):
             ]
         }
 
-    items = things(
-        shop, "rules: {type: set(object), attributes: {port: integer, protocol: string}}", store
+    items = shop.things(
+        "rules: {type: set(object), attributes: {port: integer, protocol: string}}", store
     ).items
     config = {"rules": [{"port": 80}, {"port": 53}]}
     assert shop.apply(config).diagnostics == ()
@@ -58,7 +51,7 @@ def test_each_element_remembers_what_was_filled_into_it(shop):
 
 @pytest.mark.parametrize("fixed", ["force_new: true", "sent: create", "sent: never"])
 def test_an_outside_change_that_no_update_could_clear_counts_as_filled_in(shop, fixed):
-    items = things(shop, f"zone: {{type: string, {fixed}}}").items
+    items = shop.things(f"zone: {{type: string, {fixed}}}").items
     shop.apply({})
     items["1"]["zone"] = "moved"
     assert shop.plan({}).action == "no-op"
@@ -69,14 +62,14 @@ def test_an_outside_change_that_no_update_could_clear_counts_as_filled_in(shop, 
     [("PUT", "", {}), ("PATCH", "", {"note": None}), ("PUT", ", clear: ''", {"note": ""})],
 )
 def test_a_removed_value_is_cleared_and_one_never_set_is_not(shop, method, keys, sent):
-    things(shop, f"note: {{type: string{keys}}}, other: {{type: string{keys}}}", more=f"update: {method}")
+    shop.things(f"note: {{type: string{keys}}}, other: {{type: string{keys}}}", more=f"update: {method}")
     shop.apply({"note": "x"})
     assert shop.apply({}).diagnostics == ()
     assert shop.api.writes[-1].json == sent
 
 
 def test_a_value_that_fails_to_clear_is_warned_of_and_planned_again(shop):
-    things(shop, "note: string", lambda item: item | {"note": "x"})
+    shop.things("note: string", lambda item: item | {"note": "x"})
     shop.apply({"note": "x"})
     [warning] = shop.apply({}).warnings
     assert all(word in warning for word in ('"x"', '"clear"', '"default"'))
@@ -84,7 +77,7 @@ def test_a_value_that_fails_to_clear_is_warned_of_and_planned_again(shop):
 
 
 def test_going_back_to_what_the_api_once_filled_in_is_no_failure_to_clear(shop):
-    things(shop, "note: string, name: string", lambda item: {"note": "usual"} | item)
+    shop.things("note: string, name: string", lambda item: {"note": "usual"} | item)
     shop.apply({})
     shop.apply({"note": "usual"})
     assert shop.apply({}).diagnostics == ()
@@ -93,7 +86,7 @@ def test_going_back_to_what_the_api_once_filled_in_is_no_failure_to_clear(shop):
 
 def test_an_absent_field_equals_a_configured_empty_value(shop):
     kinds = "a: string, b: bool, c: integer, d: list(string), e: {type: object, attributes: {f: bool}}"
-    things(shop, kinds, lambda item: {"id": item["id"]})
+    shop.things(kinds, lambda item: {"id": item["id"]})
     config = {"a": "", "b": False, "c": 0, "d": [], "e": {"f": False}}
     assert shop.apply(config).diagnostics == ()
     assert shop.plan(config).action == "no-op"
@@ -117,7 +110,7 @@ CHANGED_BY_THE_API = [
 def test_a_changed_value_is_warned_of_until_the_named_key_declares_it(
     shop, type_, sent, kept, drifted, compare
 ):
-    items = things(shop, f"value: {type_}", lambda item: item | {"value": kept}).items
+    items = shop.things(f"value: {type_}", lambda item: item | {"value": kept}).items
     [warning] = shop.apply({"value": sent}).warnings
     assert f'"compare: {compare}"' in warning
     assert warning.path == ("value",)
@@ -135,8 +128,7 @@ def test_a_changed_value_is_warned_of_until_the_named_key_declares_it(
 
 
 def test_compare_by_applies_its_expression_to_both_sides(shop):
-    things(
-        shop,
+    shop.things(
         "colour: {type: string, compare: {by: \"lower(trim(@, '#'))\"}}",
         lambda item: item | {"colour": "ff00aa"},
     )
@@ -147,8 +139,7 @@ def test_compare_by_applies_its_expression_to_both_sides(shop):
 
 @pytest.mark.parametrize("compare", ["superset", "echo"])
 def test_one_sided_comparisons_never_hide_a_change_to_the_configuration(shop, compare):
-    things(
-        shop,
+    shop.things(
         f"events: {{type: set(string), compare: {compare}}}",
         lambda item: item | {"events": ["a", "b", "c"]},
     )
@@ -174,7 +165,7 @@ def test_one_sided_comparisons_never_hide_a_change_to_the_configuration(shop, co
     ],
 )
 def test_a_difference_that_would_replace_the_object_forever_is_warned_of_once(shop, attribute, sent, kept):
-    things(shop, f"kind: {attribute}, name: string", lambda item: item | {"kind": kept})
+    shop.things(f"kind: {attribute}, name: string", lambda item: item | {"kind": kept})
     warnings = shop.apply({"kind": sent}).warnings
     assert warnings
     assert all("is assumed" in warning for warning in warnings)
@@ -187,7 +178,7 @@ def test_values_that_replies_dont_repeat_are_kept(shop):
     once = "{type: string, computed: true, returned: once}"
     inner = f"{{user: string, password: {{type: string, returned: never}}, key: {once}}}"
     attributes = f"name: string, token: {once}, login: {{type: object, attributes: {inner}}}"
-    collection = things(shop, attributes, lambda item: item | {"login": {"user": "u"}})
+    collection = shop.things(attributes, lambda item: item | {"login": {"user": "u"}})
     shop.api.on(
         "POST /things", lambda request: collection.add(request.json) | {"token": "t", "login": {"key": "k"}}
     )
@@ -201,8 +192,7 @@ def test_values_that_replies_dont_repeat_are_kept(shop):
 
 
 def test_the_rest_field_holds_what_no_other_attribute_names(shop):
-    items = things(
-        shop,
+    items = shop.things(
         "name: {type: string, field: spec.name}, rest: {type: dynamic, field: '@'}",
         more="update: PATCH",
     ).items
@@ -226,8 +216,7 @@ def test_the_rest_field_holds_what_no_other_attribute_names(shop):
     ],
 )
 def test_a_reply_that_doesnt_fit_names_the_place_and_shape_and_loses_nothing(shop, reply, words):
-    things(
-        shop,
+    shop.things(
         "name: {type: string, required: true}, rules: {type: list(object), attributes: {port: integer}}",
         more="select: data",
     )

@@ -113,7 +113,6 @@ def test_a_faulty_attribute_gives_one_fault(files, attribute, told):
     read: {complete: true} => applies only to a create
     read: {paginate: {type: link}, wait: {until: 200}} => with "paginate"
     delete: {encoding: form} => no effect without a "body"
-    delete: {capture: {id: response.body}} => can use "response" instead
     list: {paginate: {type: cursor}} => needs "next"
     list: {paginate: {type: link, param: p}} => doesn't apply to "link"
     list: {paginate: {type: page, size_param: n}} => needs "size"

@@ -137,6 +137,13 @@ def test_digest_answers_the_challenge_once_and_then_counts_its_nonce(connect, ap
     assert (counts, len(api.requests)) == ([1, 2], 3)
 
 
+def test_digest_sends_a_users_name_as_utf_8(connect, api, widgets):
+    challenge = Reply(401, headers={"WWW-Authenticate": 'Digest realm="r", nonce="n", qop="auth"'})
+    api.on("GET /widgets/1", challenge, times=1)
+    assert read(connect(provider={"auth": {"type": "digest"}}, username="üser", password="pä:ss")).ok
+    assert 'username="üser"' in api.requests[-1].headers["Authorization"].encode("latin-1").decode()
+
+
 def test_a_digest_challenge_that_cannot_be_answered_is_an_error_every_time(connect, api):
     api.on(
         "GET /widgets/1", Reply(401, headers={"WWW-Authenticate": 'Digest realm="a", nonce="b", algorithm=X'})

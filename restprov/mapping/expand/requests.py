@@ -1,12 +1,12 @@
 """Expands requests, with their waits, pages and auth."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from restprov.mapping.expand.context import TOKEN, Context, each
-from restprov.mapping.language.expression import Expression, Reference
+from restprov.mapping.language.expression import Condition, Expression, Reference
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Auth, Pagination, Request, Wait
 from restprov.mapping.place import Place
@@ -16,7 +16,7 @@ _SEND_FIELDS = ("create", "update", "open", "invoke")
 _ONLY_READ = ("read", "list", "poll")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _COMMON_METHODS = (*_SAFE_METHODS, "POST", "PUT", "PATCH", "DELETE", "LIST")
-RESPONSE = ("status", "headers", "body", "object")
+RESPONSE = ("status", "headers", "body", "text", "object")
 _WAIT_KEYS = ("until", "failed", "interval", "timeout", "capture")
 _AUTH_KEYS = {
     "api_key": ("header", "query", "prefix"),
@@ -51,9 +51,8 @@ def spell_out(item: Any) -> dict[str, Any]:
 def check_shorthand(context: Context, item: Any, place: Place) -> None:
     """`widgets`, or the `no` that other YAML takes for false, would otherwise go out as a method."""
     word = spell_out(item).get("method", "") if isinstance(item, str) else ""
-    if word.upper() not in _COMMON_METHODS and (
-        word != word.upper() or word in ("NO", "OFF", "NONE", "FALSE")
-    ):
+    looks_like_method = word == word.upper() and word not in ("NO", "OFF", "NONE", "FALSE")
+    if word.upper() not in _COMMON_METHODS and not looks_like_method:
         remedy = 'write a method in capitals, a path that starts with "/", or false for no request'
         context.mistake(place, f'"{word}" isn\'t a request; {remedy}', spoils=True)
 
@@ -110,10 +109,8 @@ def expand_request(
         )
         path = context.template("/", place)
     context.check_header(data.get("idempotency_key"), place.at("idempotency_key"))
-    default_body = (
-        "fields" if operation in _SEND_FIELDS and method not in ("GET", "HEAD", "DELETE") else False
-    )
-    body = data.get("body", default_body)
+    sends_fields = operation in _SEND_FIELDS and method not in ("GET", "HEAD", "DELETE")
+    body = data.get("body", "fields" if sends_fields else False)
     request = Request(
         method,
         path,
@@ -131,11 +128,16 @@ def expand_request(
         complete=data.get("complete", False),
         **{**defaults.shared, **shared_parts(context, data, place)},
     )
+    _refuse_idle_keys(context, data, request, operation)
+    if "wait" in data and operation not in ("list", "login"):
+        request = request._replace(wait=_wait(context, data, request, defaults))
+    return request._replace(references=frozenset(_references(request)))
+
+
+def _refuse_idle_keys(context: Context, data: dict[str, Any], request: Request, operation: str) -> None:
+    place = request.place
     if "body" not in data and not request.body and not (request.paginate and request.paginate.in_body):
         context.refuse(data, ["encoding"], place, 'has no effect without a "body", such as "body: fields"')
-    if operation in ("delete", "close"):
-        reason = f'can\'t change an attribute in a {operation}, whose next request can use "response" instead'
-        context.refuse(data, ["capture"], place, reason)
     if operation == "read" and "paginate" in data:
         context.refuse(data, ["wait"], place, 'doesn\'t apply to a request with "paginate"')
     if operation not in ("list", "read"):
@@ -144,9 +146,6 @@ def expand_request(
         context.refuse(data, ["complete"], place, "applies only to a create, an update or a list")
     if operation in ("list", "login"):
         context.refuse(data, ["wait", "when", "capture"], place, f"doesn't apply to a {operation}")
-    elif "wait" in data:
-        request = request._replace(wait=_wait(context, data, request, defaults))
-    return request._replace(references=frozenset(_references(request)))
 
 
 def _capture(context: Context, data: dict[str, Any], place: Place) -> tuple[tuple[str, Expression], ...]:
@@ -211,7 +210,12 @@ def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
     context = context.only("provider")
     kind = data["type"]
     foreign = [key for key in data if key != "type" and key not in _AUTH_KEYS.get(kind, ())]
-    context.refuse(data, foreign, place, f'doesn\'t apply to "{kind}"')
+    for key in foreign:
+        if kind == "bearer" and key in _AUTH_KEYS["api_key"]:
+            remedy = 'write "type: api_key", whose default is the same header'
+            context.fault(place.at(key), f'"{key}" doesn\'t apply to "bearer"; {remedy}')
+        else:
+            context.refuse(data, [key], place, f'doesn\'t apply to "{kind}"')
     if (needed := _NEEDED_AUTH_KEY.get(kind)) and needed not in data:
         context.fault(place, f'"{kind}" needs "{needed}"; add it')
     if "header" in data and "query" in data:
@@ -246,27 +250,22 @@ def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
 
 
 def _references(request: Request) -> Iterator[Reference]:
-    templates = [
-        request.path,
-        request.base_url,
-        *(template for _, template in request.query + request.headers),
-    ]
-    conditions = [request.when, request.ok, request.failed, request.retry]
-    expressions = [
-        request.body,
-        request.select,
-        request.warn,
-        *(expression for _, expression in request.capture),
-    ]
-    expressions += [
-        expression for condition in conditions if condition for expression in condition.expressions
-    ]
+    templates = [request.path, request.base_url]
+    templates += [template for _, template in request.query + request.headers]
+    conditions = (request.when, request.ok, request.failed, request.retry)
+    expressions = [request.body, request.select, request.warn, *_expressions(conditions, request.capture)]
     for part in (*templates, *expressions):
         if part is not None:
             yield from part.references
     if wait := request.wait:
         # These are put in the scope only on demand, and the wait's scope is the request's.
-        tests = (*wait.failed.expressions, *(wait.until.expressions if wait.until else ()))
-        used = [part.references for part in (*tests, *(expression for _, expression in wait.capture))]
-        used += [wait.request.references] if wait.request else []
-        yield from (found for group in used for found in group if found[0] in ("fields", "current"))
+        for user in (*_expressions((wait.failed, wait.until), wait.capture), wait.request):
+            if user is not None:
+                yield from (found for found in user.references if found[0] in ("fields", "current"))
+
+
+def _expressions(
+    conditions: Iterable[Condition | None], captures: Iterable[tuple[str, Expression]]
+) -> list[Expression]:
+    tests = [expression for condition in conditions if condition for expression in condition.expressions]
+    return tests + [expression for _, expression in captures]

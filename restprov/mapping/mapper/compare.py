@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from restprov.mapping.mapper.covering import covers
 from restprov.mapping.model import Attribute
 from restprov.values.convert import converter
-from restprov.values.equality import canonical, equal, is_empty, meaning
+from restprov.values.equality import canonical, equal, meaning
 from restprov.values.times import parse_duration, parse_timestamp
-from restprov.values.types import DYNAMIC, Dynamic, Type, Value, has_unknown, is_null
+from restprov.values.types import DYNAMIC, JSON, Dynamic, Type, Value, has_unknown, is_null, plain
 
 # These judge the API's replies only, and never one configuration against another.
 ONE_SIDED = ("superset", "echo")
@@ -24,12 +25,23 @@ _FOLDS: dict[str | None, Callable[[Value], Value]] = {
 }
 
 
+def json_data(type_: Type, value: Value) -> Any:
+    """The JSON data that a value stands for, with each `json` string parsed, in a collection too."""
+    if type_.inner is None:
+        return meaning(type_, value)
+    if type_.innermost != JSON:
+        return plain(value)
+    if isinstance(value, dict):
+        return {key: json_data(type_.inner, item) for key, item in value.items()}
+    return [json_data(type_.inner, item) for item in value] if isinstance(value, list) else None
+
+
 def comparable(attribute: Attribute, value: Value) -> str:
     """Text that is the same for values that count as one."""
     if attribute.compare == "unordered":
-        return canonical(DYNAMIC, _sorted(meaning(attribute.type, value)))
+        return canonical(DYNAMIC, _sorted(json_data(attribute.type, value)))
     if attribute.compare_by and not is_null(value):
-        data = meaning(attribute.type, value)
+        data = json_data(attribute.type, value)
         result = attribute.compare_by.apply(_sorted(data) if attribute.type.kind == "set" else data)
         if result is not None:  # Or an expression that finds nothing would hide every change.
             return "by " + canonical(DYNAMIC, result)
@@ -62,36 +74,9 @@ def satisfies(attribute: Attribute, wanted: Value, found: Value) -> bool:
     if equivalent(attribute, wanted, found):
         return True
     type_ = wanted.type if isinstance(wanted, Dynamic) else attribute.type
-    data = meaning(attribute.type, wanted), meaning(attribute.type, found)
-    return _covers(type_, *data, attribute.compare == "superset")
-
-
-def _covers(type_: Type, wanted: Any, found: Any, superset: bool) -> bool:
-    if found is None:
-        return is_empty(wanted)
-    members = dict(type_.members)
-    if isinstance(wanted, dict) and isinstance(found, dict):
-        added = not superset and any(found[name] is not None for name in found.keys() - wanted.keys())
-        return not added and all(
-            _covers(members.get(name, type_.element), item, found.get(name), superset)
-            for name, item in wanted.items()
-        )
-    if not (isinstance(wanted, list) and isinstance(found, list)):
-        return canonical(type_, wanted) == canonical(type_, found)
-    if superset:
-        present = {canonical(type_.element, item) for item in found}
-        missing = (item for item in wanted if canonical(type_.element, item) not in present)
-        return all(_within(type_.element, item, found, index) for index, item in enumerate(missing))
-    if type_.kind == "set" or len(wanted) != len(found):
-        return canonical(type_, wanted) == canonical(type_, found)
-    pairs = enumerate(zip(wanted, found, strict=True))
-    return all(_covers(members.get(str(i), type_.element), one, other, False) for i, (one, other) in pairs)
-
-
-def _within(type_: Type, item: Any, found: list[Any], likeliest: int) -> bool:
-    """Whether some element holds all of `item`. Starts where it would be if the order was kept."""
-    indexes = ((likeliest + offset) % len(found) for offset in range(len(found)))
-    return isinstance(item, dict | list) and any(_covers(type_, item, found[i], True) for i in indexes)
+    parsed_type = type_.around(DYNAMIC) if type_.innermost == JSON else type_
+    wanted, found = json_data(attribute.type, wanted), json_data(attribute.type, found)
+    return covers(parsed_type, wanted, found, superset=attribute.compare == "superset")
 
 
 def without_additions(attribute: Attribute, wanted: Value, found: Value) -> Value:
@@ -104,4 +89,5 @@ def without_additions(attribute: Attribute, wanted: Value, found: Value) -> Valu
             return other
         return {name: trim(one[name], item) for name, item in other.items() if name in one}
 
-    return converter(attribute.type)(trim(meaning(attribute.type, wanted), meaning(attribute.type, found)))
+    trimmed = trim(json_data(attribute.type, wanted), json_data(attribute.type, found))
+    return converter(attribute.type)(trimmed)

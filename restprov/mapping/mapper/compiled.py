@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.reading import Reader
 from restprov.mapping.mapper.walk import Object, every_value, holds
 from restprov.mapping.model import Attributes, Entry, descendants, object_type
 from restprov.values.codec import Codec
 from restprov.values.diagnostics import Problem
-from restprov.values.equality import meaning
 from restprov.values.secrets import Secrets
 from restprov.values.types import Value, has_unknown
 
@@ -73,4 +73,4 @@ def secrets_in(attributes: Attributes, values: Object) -> Iterator[Value]:
             yield value
             if attribute.encode and not has_unknown(value):
                 with suppress(Problem, LookupError):
-                    yield attribute.encode.apply(meaning(attribute.type, value))
+                    yield attribute.encode.apply(json_data(attribute.type, value))

@@ -1,28 +1,15 @@
 """Finds which objects of two collections are the same ones, in linear time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from restprov.mapping.mapper.compare import ONE_SIDED, comparable
+from restprov.mapping.mapper.signatures import Mask, common_mask, objects_in, signature
 from restprov.mapping.model import Attribute, Attributes
-from restprov.values.equality import canonical, is_empty
-from restprov.values.types import UNKNOWN, Type, Value, has_unknown, is_null
+from restprov.values.equality import canonical
+from restprov.values.types import Type, Value
 
-# The children that count: each one's position, and for one with children its own mask.
-Mask = tuple[tuple[int, "Mask | None"], ...]
 _MOST_TRIALS = 400
-
-
-def objects_in(type_: Type, value: Value) -> Iterator[dict[str, Value]]:
-    """The objects that a value holds, through any collections."""
-    if value is None or value is UNKNOWN:
-        return
-    if type_.inner is None:
-        yield value
-        return
-    for item in value.values() if type_.kind == "map" else value:
-        yield from objects_in(type_.inner, item)
 
 
 def pair(
@@ -66,21 +53,23 @@ class _Pairing:
         self.partners: list[int | None] = [None] * len(ones)
         self.owners: dict[int, int] = {}
 
+    def sign(self, mask: Mask, value: Value) -> str:
+        return signature(self.element, self.children, mask, value, self.reply)
+
     def mask_of(self, mine: Iterable[int]) -> Mask:
         objects = [item for index in mine for item in objects_in(self.element, self.ones[index])]
-        return _mask(self.children, objects, self.reply)
+        return common_mask(self.children, objects, self.reply)
 
     def groups(
         self, mask: Mask, mine: Iterable[int], theirs: Iterable[int]
     ) -> list[tuple[list[int], list[int]]]:
         """Those still free on the two sides that are alike under `mask`."""
         groups: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        sign = partial(_signature, self.element, self.children, mask)
         for index in mine:
-            groups[sign(self.ones[index], self.reply)][0].append(index)
+            groups[self.sign(mask, self.ones[index])][0].append(index)
         for index in theirs:
             if index not in self.owners:
-                groups[sign(self.others[index], self.reply)][1].append(index)
+                groups[self.sign(mask, self.others[index])][1].append(index)
         return [group for group in groups.values() if all(group)]
 
     def join(self, mine: Iterable[int], theirs: Iterable[int]) -> None:
@@ -93,14 +82,16 @@ class _Pairing:
         masks = {index: self.mask_of([index]) for index in mine}
         mine = sorted(mine, key=lambda index: -_size(masks[index]))
         # Equal objects first, which usually leaves few masks to try.
-        for same in self.groups(_mask(self.children, [], self.reply), mine, theirs):
+        for same in self.groups(common_mask(self.children, [], self.reply), mine, theirs):
             self.join(*same)
         by_mask = defaultdict(list)
         for index in mine:
             if self.partners[index] is None:
                 by_mask[masks[index]].append(index)
+        index_of_theirs = _ChildIndex(self.sign, {index: self.others[index] for index in theirs})
         for mask, indexes in by_mask.items():
-            for alike in self.groups(mask, indexes, theirs):
+            candidates = index_of_theirs.like(mask, [self.ones[index] for index in indexes])
+            for alike in self.groups(mask, indexes, candidates):
                 self.join(*alike)
 
     def reassign(self, mine: list[int], theirs: list[int], fits: Callable[[Value, Value], bool]) -> None:
@@ -128,71 +119,31 @@ class _Pairing:
                 place(one, set())
 
 
-def fingerprint(attribute: Attribute, value: Value, type_: Type | None = None) -> str:
-    """Text for what a configuration can say of a value, or of one element of it that has `type_`."""
-    if not attribute.children:
-        return comparable(attribute, value)
-    unordered = type_ is None and attribute.compare == "unordered"
-    type_ = Type("set", attribute.type.inner) if unordered and attribute.type.kind == "list" else type_
-    return _signature(
-        type_ or attribute.type, attribute.children, _configured(attribute.children), value, True
-    )
+class _ChildIndex:
+    """Finds objects by their children's values, so that each of many masks needn't go through them all."""
 
+    def __init__(self, sign: Callable[[Mask, Value], str], objects: dict[int, Value]) -> None:
+        self._sign, self._objects = sign, objects
+        self._ranks = {index: rank for rank, index in enumerate(objects)}
+        self._by_child: dict[Mask, dict[str, set[int]]] = {}
 
-def _configured(children: Attributes) -> Mask:
-    return tuple(
-        (index, _configured(child.children) if child.children and not child.compare_by else None)
-        for index, child in enumerate(children)
-        if not child.write_only and (not child.computed or child.default is not None)
-    )
+    def like(self, mask: Mask, samples: list[Value]) -> list[int]:
+        """In their first order, those that agree with one of `samples` in each child of `mask`."""
+        if not mask:
+            return list(self._objects)
+        children = [(child,) for child in mask]
+        found: set[int] = set()
+        for texts in {tuple(self._sign(child, sample) for child in children) for sample in samples}:
+            found |= set.intersection(*sorted(map(self._having, children, texts), key=len))
+        return sorted(found, key=self._ranks.__getitem__)
 
-
-def _mask(children: Attributes, objects: list[dict[str, Value]], reply: bool) -> Mask:
-    """The children that every one of `objects` pins down."""
-    mask: list[tuple[int, Mask | None]] = []
-    for index, child in enumerate(children):
-        unreadable = reply and (child.returned != "always" or child.compare in ONE_SIDED)
-        if not child.configurable or child.write_only or unreadable:
-            continue
-        values = [item[child.name] for item in objects]
-        if any(value is UNKNOWN or ((reply or child.computed) and is_null(value)) for value in values):
-            continue
-        if child.children and not child.compare_by:
-            inner = [item for value in values for item in objects_in(child.type, value)]
-            mask.append((index, _mask(child.children, inner, reply)))
-        elif not any(map(has_unknown, values)):
-            mask.append((index, None))
-    return tuple(mask)
+    def _having(self, child: Mask, text: str) -> set[int]:
+        if child not in self._by_child:
+            by_text = self._by_child[child] = defaultdict(set)
+            for index, item in self._objects.items():
+                by_text[self._sign(child, item)].add(index)
+        return self._by_child[child][text]
 
 
 def _size(mask: Mask) -> int:
     return sum(1 + _size(inner or ()) for _, inner in mask)
-
-
-def _signature(type_: Type, children: Attributes, mask: Mask, value: Value, reply: bool) -> str:
-    """In a reply, whatever is empty gives no text at all."""
-    if value is None or value is UNKNOWN:
-        return "" if reply and value is None else repr(value)
-    if type_.kind == "map":
-        parts = [
-            f"{len(k)}:{k}={_signature(type_.element, children, mask, value[k], reply)}"
-            for k in sorted(value)
-        ]
-    elif type_.inner:
-        parts = [_signature(type_.inner, children, mask, item, reply) for item in value]
-        parts = sorted(parts) if type_.kind == "set" else parts
-    else:
-        parts = []
-        for index, inner in mask:
-            child = children[index]
-            item = value[child.name]
-            if inner is None:
-                text = "" if reply and is_empty(item) else comparable(child, item)
-            else:
-                unordered = child.compare == "unordered" and child.type.kind == "list"
-                own_type = Type("set", child.type.inner) if unordered else child.type
-                text = _signature(own_type, child.children, inner, item, reply)
-            if text:
-                parts.append(f"{child.name}={text}")
-        parts.sort()
-    return f"({','.join(parts)})" if parts or not reply else ""

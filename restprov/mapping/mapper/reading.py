@@ -52,14 +52,14 @@ class Reader:
 
     def _misfit(self, mismatch: Mismatch, data: Any, capture: Expression | None) -> Problem:
         attribute = attribute_at(self._attributes, mismatch.path)
-        source = (
-            capture or attribute.read or f"the field `{'.'.join(attribute.field) or '@'}` ({attribute.place})"
-        )
+        field = ".".join(attribute.field) or "@"
+        source = capture or attribute.read or f"the field `{field}` ({attribute.place})"
         detail = (
             f"{path_text(mismatch.path)} has the type {attribute.type} "
             f"and is read from {source}: {mismatch}.\n"
             f"The reply has the shape {shape_of(data)}.\n"
-            'Change the attribute\'s "type", or pick the value out with "field" or "read".'
+            'Change the attribute\'s "type", or pick the value out with "field" or "read". '
+            'For a body as it came, "capture" response.text.'
         )
         return Problem("The API's reply doesn't fit the mapping", detail, mismatch.path[:1])
 

@@ -9,6 +9,7 @@ from restprov.values.types import UNKNOWN, Type, Value, has_unknown
 
 Object = dict[str, Value]
 Combine = Callable[[Object, Object | None], Value]
+Rule = Callable[[Attribute, Value, Value], Value]
 
 
 def blank(attributes: Attributes) -> Object:
@@ -65,11 +66,24 @@ def map_objects(
     if not other:
         return [inside(item, None) for item in value]
     if by_position and type_.kind == "list":
-        return [
-            inside(item, other[index] if index < len(other) else None) for index, item in enumerate(value)
-        ]
-    partners = pair(attribute, type_.inner, value, other, reply=True, loosely=len(value) == len(other))
+        partners = [index if index < len(other) else None for index in range(len(value))]
+    else:
+        partners = pair(attribute, type_.inner, value, other, reply=True, loosely=len(value) == len(other))
     return [inside(item, None if j is None else other[j]) for item, j in zip(value, partners, strict=True)]
+
+
+def map_children(
+    attribute: Attribute, value: Value, other: Value, rule: Rule, *, by_position: bool = False
+) -> Value:
+    """`value` with each child of its objects replaced by `rule` of it and its counterpart, or null."""
+
+    def combine(one: Object, counterpart: Object | None) -> Object:
+        return {
+            child.name: rule(child, one[child.name], counterpart[child.name] if counterpart else None)
+            for child in attribute.children
+        }
+
+    return map_objects(attribute, value, other, combine, by_position=by_position)
 
 
 def fill_unknowns(attributes: Attributes, planned: Object, source: Object | None) -> Object:
@@ -82,9 +96,7 @@ def fill_unknown(attribute: Attribute, planned: Value, source: Value) -> Value:
         return source
     if not attribute.children or not has_unknown(planned):
         return planned
-    return map_objects(
-        attribute, planned, source, lambda one, other: fill_unknowns(attribute.children, one, other)
-    )
+    return map_children(attribute, planned, source, fill_unknown)
 
 
 def holds(attribute: Attribute, test: Callable[[Attribute], object]) -> bool:

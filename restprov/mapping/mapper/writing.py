@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.walk import Object, blank, holds, map_objects
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.documents import Field, deep_merge
-from restprov.values.equality import meaning
-from restprov.values.types import JSON, Type, Value, is_null, plain
+from restprov.values.types import Type, Value, is_null
 
 _NOTHING = object()
 
@@ -29,6 +29,7 @@ class Writer(NamedTuple):
     def fields(self, attributes: Attributes, values: Object, before: Object | None) -> dict[str, Any]:
         """`before` tells which nulls are removals."""
         fields: dict[str, Any] = {}
+        # What the attribute with `field: '@'` holds, which a named field overrides.
         rest = None
         for attribute in filter(self.sends, attributes):
             data = self._data(attribute, values[attribute.name], before[attribute.name] if before else None)
@@ -47,10 +48,10 @@ class Writer(NamedTuple):
         """The fields that this request decides, also by leaving them out."""
         for attribute in filter(self.sends, attributes):
             value, old = values[attribute.name], before[attribute.name] if before else None
-            if attribute.type.kind == "object" and value is not None and not attribute.encode:
-                yield from (
-                    attribute.field + field for field in self.sent_fields(attribute.children, value, old)
-                )
+            is_open_object = attribute.type.kind == "object" and not attribute.encode
+            if is_open_object and (value is not None or not attribute.field):
+                inner = self.sent_fields(attribute.children, value or blank(attribute.children), old)
+                yield from (attribute.field + field for field in inner)
             elif attribute.field:
                 yield attribute.field
             else:
@@ -60,7 +61,7 @@ class Writer(NamedTuple):
         if is_null(value):
             return _NOTHING if is_null(before) else self._cleared(attribute, before)
         if not attribute.children:
-            data = _sendable(attribute.type, value)
+            data = json_data(attribute.type, value)
         else:
             # An array is replaced whole, so a null in one of its objects would clear nothing.
             in_array = _has_array(attribute.type)
@@ -76,9 +77,8 @@ class Writer(NamedTuple):
     def _cleared(self, attribute: Attribute, before: Value) -> Any:
         if attribute.clear:
             return attribute.clear[0]
-        if attribute.type.kind == "object" and (
-            not attribute.field or holds(attribute, lambda inner: inner.clear)
-        ):
+        by_children = not attribute.field or holds(attribute, lambda inner: inner.clear)
+        if attribute.type.kind == "object" and by_children:
             return self.fields(attribute.children, blank(attribute.children), before) or _NOTHING
         if not self.patches:
             return _NOTHING
@@ -86,21 +86,9 @@ class Writer(NamedTuple):
 
 
 def _keys(attribute: Attribute, value: Value) -> list[str]:
-    data = meaning(attribute.type, value)
+    data = json_data(attribute.type, value)
     return list(data) if isinstance(data, dict) else []
 
 
 def _has_array(type_: Type) -> bool:
     return type_.inner is not None and (type_.kind != "map" or _has_array(type_.inner))
-
-
-def _sendable(type_: Type, value: Value) -> Any:
-    if type_.innermost != JSON:
-        return plain(value) if type_.kind == "dynamic" else value
-    if isinstance(value, dict):
-        return {name: _sendable(type_.element, item) for name, item in value.items()}
-    return (
-        [_sendable(type_.element, item) for item in value]
-        if isinstance(value, list)
-        else meaning(JSON, value)
-    )

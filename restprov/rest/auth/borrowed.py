@@ -9,7 +9,9 @@ from restprov.rest.urls import authority_of, target_of
 
 def httpx_request(request: Outgoing) -> httpx.Request:
     origin = f"{request.origin[0]}://{authority_of(request.origin)}"
-    return httpx.Request(request.method, origin + target_of(request.url))
+    borrowed = httpx.Request(request.method, origin + target_of(request.url))
+    borrowed.headers.encoding = "utf-8"  # Digest puts the user's name in a header.
+    return borrowed
 
 
 def httpx_response(reply: Reply) -> httpx.Response:

@@ -11,6 +11,7 @@ import yaml
 from restprov.mapping.faults import Faults, one_line
 from restprov.mapping.place import Position, Steps
 from restprov.values.diagnostics import Problem
+from restprov.values.jsontext import parse_json
 from restprov.values.numbers import MAX_DIGITS, bounded_decimal, exact
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -101,9 +102,17 @@ def _read_bytes(path: Path) -> bytes:
 
 def _as_yaml(path: Path, content: bytes) -> str | bytes:
     """JSON writes an emoji as two escapes, and may hold raw control characters. libyaml refuses both."""
-    if path.suffix.lower() != ".json":
+    if path.suffix.lower() != ".json" and not _is_json(content):
         return content
     return _JSON_ESCAPE.sub(_yaml_escape, content.decode(json.detect_encoding(content)))
+
+
+def _is_json(content: bytes) -> bool:
+    try:
+        parse_json(content)
+    except ValueError:
+        return False
+    return True
 
 
 def _yaml_escape(found: re.Match[str]) -> str:
@@ -129,6 +138,8 @@ def _syntax_fault(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Un
         remedy = f"close every bracket and separate items with commas; {_QUOTE_IT}"
     elif "mapping values" in found:
         remedy = 'check the indent, and put a value that holds ": " in quotes'
+    elif "Unicode character escape" in found:
+        remedy = 'write the character itself, or as one escape such as "\\U0001F600"'
     elif "escape" in found:
         remedy = "use single quotes around text with backslashes"
     else:

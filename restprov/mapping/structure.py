@@ -96,7 +96,7 @@ class _Mender:
             else:
                 found = [nodes[-1]] if self._is_untold(nodes[-2], steps[-1]) else []
             for culprit in found:
-                self.faults.add(Place(self.document.locate, steps), _explain(keyword, rule[keyword], culprit))
+                self.faults.add(Place(self.document.locate, steps), _explain(keyword, rule, culprit))
             self._remove(nodes, steps)
 
     def _is_untold(self, holder: Any, key: str | int) -> bool:
@@ -134,7 +134,8 @@ class _Mender:
             self.mended.add((id(holder), steps[-1]))
 
 
-def _explain(keyword: str, wanted: Any, found: Any) -> str:
+def _explain(keyword: str, rule: dict[str, Any], found: Any) -> str:
+    wanted = rule[keyword]
     if keyword == "required":
         return f'the key "{found}" is missing; add it'
     if keyword == "enum":
@@ -145,7 +146,8 @@ def _explain(keyword: str, wanted: Any, found: Any) -> str:
     if keyword == "type":
         kinds = [wanted] if isinstance(wanted, str) else wanted
         words = " or ".join(_TYPE_WORDS[kind] for kind in kinds)
-        return f"found {_describe(found)}; write {words}{_hint(kinds, found)}"
+        hint = _text_hint(found) if "string" in kinds else _map_hint(rule, found)
+        return f"found {_describe(found)}; write {words}{hint}"
     if keyword == "minItems":
         return "the list is empty; give it an item"
     bound = "at least" if keyword == "minimum" else "at most"
@@ -160,8 +162,20 @@ def _describe(found: Any) -> str:
     return "no value" if found is None else as_text(found)
 
 
-def _hint(kinds: list[str], found: Any) -> str:
-    if "string" not in kinds or found is None:
+def _map_hint(rule: dict[str, Any], found: Any) -> str:
+    if rule["type"] != "object":
+        return ""
+    keys = rule.get("properties", {})
+    if choices := keys.get("type", {}).get("enum"):
+        meant = "none" if found is False else found
+        return f", such as {{type: {meant if meant in choices else choices[0]}}}"
+    if keys:
+        return f" with keys such as {', '.join(list(keys)[:4])}"
+    return ", or remove the key" if found is None else " by name, with one `NAME: ...` to a line"
+
+
+def _text_hint(found: Any) -> str:
+    if found is None:
         return ""
     if isinstance(found, dict | list):
         return " (an expression or template that starts with { or [ needs quotes around it)"

@@ -189,7 +189,7 @@ def test_a_resource_whose_parts_do_not_fit_gives_one_fault(files, body, told):
     resources: {w: } => has no value
     data_sources: {d: {attributes: {a: string}}} => "read" is missing
     data_sources: {d: {read: 5}} => write text or a map
-    data_sources: {d: {read: /d, attributes: {a: {type: string, optional: true, read: b}}}} => without "computed: true"
+    data_sources: {d: {read: /d, attributes: {a: {type: bool, optional: true, read: b}}}} => "computed: true"
     data_sources: {d: {read: /d, attributes: {a: {type: string, stable: true}}}} => has no meaning
     ephemeral_resources: {e: {open: /e, renew: /e}} => add "expires_in"
     actions: {a: {invoke: /a, attributes: {x: {type: bool, sent: update}}}} => "always" or "never"

@@ -35,7 +35,7 @@ def replacing_paths(real: list[Difference], memory: Memory) -> list[Path]:
     return [
         path
         for attribute, path, before, after, replaces in real
-        if replaces and asks_for_other_fixed_parts(attribute, before, after, imported=memory.imported)
+        if replaces and asks_for_other_fixed_parts(attribute, before, after, memory)
     ]
 
 

@@ -1,9 +1,8 @@
 """The parts of a value that no update can change, so that a change to one replaces the object."""
 
-from functools import partial
-
+from restprov.lifecycle.private import Memory, Trail, trail_step
 from restprov.mapping.mapper.compare import comparable
-from restprov.mapping.mapper.walk import holds, located_objects, map_children
+from restprov.mapping.mapper.walk import Object, holds, located_objects, map_children, map_objects
 from restprov.mapping.model import Attribute
 from restprov.values.equality import is_empty
 from restprov.values.paths import path_text
@@ -14,13 +13,9 @@ def fixed_parts_differ(attribute: Attribute, before: Value, after: Value) -> boo
     return _text(attribute, before) != _text(attribute, after)
 
 
-def asks_for_other_fixed_parts(attribute: Attribute, before: Value, after: Value, *, imported: bool) -> bool:
-    """Whether they still differ when the children that ask for nothing stay as they are.
-
-    Those are left to the API, or in an imported object are unconfigured, empty or unreadable.
-    """
-    fixed = _only_fixed(attribute)
-    return fixed_parts_differ(fixed, before, _asked_for(fixed, after, before, imported=imported))
+def asks_for_other_fixed_parts(attribute: Attribute, before: Value, after: Value, memory: Memory) -> bool:
+    """Whether they still differ when the children that ask for nothing new stay as they are."""
+    return fixed_parts_differ(attribute, before, _asked_for(attribute, after, before, memory, ()))
 
 
 def without_fixed_parts(attribute: Attribute, value: Value) -> Value:
@@ -41,19 +36,37 @@ def _only_fixed(attribute: Attribute) -> Attribute:
     return attribute._replace(children=children or attribute.children)
 
 
-def _asked_for(attribute: Attribute, after: Value, before: Value, *, imported: bool) -> Value:
-    if not attribute.children:
+def _asked_for(attribute: Attribute, after: Value, before: Value, memory: Memory, trail: Trail) -> Value:
+    if not attribute.children or not _has_fixed_part(attribute):
         return after
-    rule = partial(_child_asked_for, imported=imported)
-    return map_children(attribute, after, before, rule, by_position=attribute.compare != "unordered")
+    element = attribute.type.element
+    trails = {
+        id(item): (*trail, *(trail_step(attribute, element, step, item) for step in path))
+        for path, item in located_objects(attribute.type, before, ())
+        if attribute.nested
+    }
+
+    def combine(new: Object, old: Object | None) -> Object:
+        if old is None:
+            return new
+        here = trails.get(id(old), trail)
+        return {
+            c.name: _child_asked_for(c, new[c.name], old[c.name], memory, here) for c in attribute.children
+        }
+
+    in_order = attribute.compare != "unordered"
+    return map_objects(_only_fixed(attribute), after, before, combine, by_position=in_order)
 
 
-def _child_asked_for(child: Attribute, after: Value, before: Value, *, imported: bool) -> Value:
-    if is_null(after) and (child.computed or imported):
-        return before
-    if imported and is_null(before) and (child.returned != "always" or is_empty(after)):
-        return before
-    return _asked_for(child, after, before, imported=imported)
+def _child_asked_for(child: Attribute, after: Value, before: Value, memory: Memory, trail: Trail) -> Value:
+    if is_null(after):
+        return before if child.computed or memory.imported else after
+    if not is_null(before):
+        return _asked_for(child, after, before, memory, trail)
+    # An import stores null for what is empty or can't be read.
+    may_be_there = memory.imported and (child.returned != "always" or is_empty(after))
+    is_there = not has_unknown(after) and memory.was_filled(child, trail, after)
+    return before if may_be_there or is_there else after
 
 
 def _text(attribute: Attribute, value: Value) -> str:

@@ -15,7 +15,8 @@ from restprov.mapping.mapper.signatures import fingerprint
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes, descendants
 from restprov.values.diagnostics import Problem
-from restprov.values.types import Value
+from restprov.values.paths import Member
+from restprov.values.types import Type, Value
 
 FORMAT = 1
 _IMPORTED, _UNREAD, _KEEPS_SECRETS, _UNCONFIRMED = 1, 2, 4, 8
@@ -29,6 +30,11 @@ class Stored(NamedTuple):
 
     state: Object | None
     private: bytes = b""
+
+
+def trail_step(attribute: Attribute, element: Type, step: str | int, value: Value) -> str:
+    """An element of a set is known by what is configured in it, and any other by its index or key."""
+    return fingerprint(attribute, value, element) if isinstance(step, Member) else str(step)
 
 
 def _digest(*parts: str) -> bytes:

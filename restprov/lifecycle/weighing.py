@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Final, NamedTuple
 
 from restprov.lifecycle.first_sight import first_sight
-from restprov.lifecycle.private import Memory, Trail
+from restprov.lifecycle.private import Memory, Trail, trail_step
 from restprov.mapping.mapper.compare import satisfies
 from restprov.mapping.mapper.pairing import pair
-from restprov.mapping.mapper.signatures import fingerprint
 from restprov.mapping.mapper.walk import Object, blank, fill_unknown
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.paths import Key, Member, Path
@@ -106,8 +105,7 @@ class Weighing(ABC):
             return _ABSENT
         if ours is _ABSENT or found is _ABSENT:
             return self.unmatched(attribute, element, ours, found)
-        which = fingerprint(attribute, ours, element) if isinstance(step, Member) else str(step)
-        at = Spot((*owner.path, step), (*owner.trail, which))
+        at = Spot((*owner.path, step), (*owner.trail, trail_step(attribute, element, step, ours)))
         return self.inside(attribute, element, ours, found, before, at)
 
     def _paired_rows(

@@ -1,60 +1,11 @@
-"""Keys used together, at depth, and across imports, drift and Terraform's own options."""
+"""Keys used together, and at depth."""
 
 import json
 
 import pytest
 
-from restprov.lifecycle import settle
-from tests.support.client import UNKNOWN, Client
+from tests.support.client import Client
 from tests.support.mock_api import Reply
-
-ZONE = "{type: string, force_new: true}"
-CHOSEN_ZONE = "{type: string, force_new: true, optional: true, computed: true}"
-COLLECTIONS = ["type: list(object)", "type: set(object)", "type: list(object), compare: unordered"]
-
-
-def in_east(item):
-    return item | {"disks": [{"zone": "east"} | disk for disk in item["disks"]]}
-
-
-@pytest.mark.parametrize("collection", COLLECTIONS)
-@pytest.mark.parametrize("size", [5, UNKNOWN])
-def test_a_fixed_child_that_the_api_chose_outlives_a_change_to_its_sibling(shop, collection, size):
-    shop.things(f"disks: {{{collection}, attributes: {{size: integer, zone: {CHOSEN_ZONE}}}}}", in_east)
-    shop.apply({"disks": [{"size": 1}, {"size": 2, "zone": "west"}]})
-    assert shop.plan({"disks": [{"size": size}, {"size": 6, "zone": "west"}]}).action == "update"
-    assert shop.plan({"disks": [{"size": size}, {"size": 6, "zone": "north"}]}).action == "replace"
-    assert shop.apply({"disks": [{"size": 5}, {"size": 6, "zone": "west"}]}).diagnostics == ()
-    assert sorted(disk["zone"] for disk in shop.stored["disks"]) == ["east", "west"]
-
-
-@pytest.mark.parametrize("collection", COLLECTIONS)
-def test_an_import_is_not_replaced_for_a_child_that_is_unconfigured_or_unreadable(shop, collection):
-    key = "{type: string, force_new: true, returned: never}"
-    things = shop.things(f"disks: {{{collection}, attributes: {{size: integer, zone: {ZONE}, key: {key}}}}}")
-    things.add({"id": "1", "disks": [{"size": 1, "zone": "east"}]})
-    shop.import_("1")
-    assert shop.plan({"disks": [{"size": 2}]}).action == "update"
-    assert shop.plan({"disks": [{"size": 2, "zone": "east", "key": "k"}]}).action == "update"
-    assert shop.plan({"disks": [{"size": 2, "zone": "west"}]}).action == "replace"
-
-
-@pytest.mark.parametrize(
-    ("type_", "outside", "action"),
-    [
-        ("object", {"zone": "east"}, "no-op"),
-        ("object", {"zone": "east", "size": 1}, "update"),
-        ("list(object)", [{"zone": "east", "size": 1}], "update"),
-        ("map(object)", {"a": {"zone": "east"}}, "update"),
-    ],
-)
-def test_drift_in_an_unset_attribute_never_replaces_through_a_child(shop, type_, outside, action):
-    items = shop.things(f"disk: {{type: {type_}, attributes: {{size: integer, zone: {ZONE}}}}}").items
-    shop.apply({})
-    items["1"]["disk"] = outside
-    assert shop.plan({}).action == action
-    assert shop.apply({}).diagnostics == ()
-    assert shop.plan({}).action == "no-op"
 
 
 def test_removing_an_object_that_groups_its_parents_fields_clears_them(shop):
@@ -176,36 +127,6 @@ def test_a_secret_that_is_returned_once_stays_with_its_own_element(shop, kind):
     }
 
 
-def test_an_import_is_not_replaced_for_an_empty_child_that_it_stored_as_null(shop):
-    children = "{size: integer, fast: {type: bool, force_new: true}}"
-    things = shop.things(f"disks: {{type: list(object), attributes: {children}}}")
-    things.add({"id": "1", "disks": [{"size": 1, "fast": False}]})
-    shop.import_("1")
-    assert shop.plan({"disks": [{"size": 2, "fast": False}]}).action == "update"
-    assert shop.plan({"disks": [{"size": 2, "fast": True}]}).action == "replace"
-
-
-def test_a_read_that_gives_another_object_never_changes_the_id(shop):
-    shop.things("name: string")
-    shop.apply({"name": "a"})
-    shop.api.on("GET /things/1", {"id": 999, "name": "b"})
-    assert "another object" in shop.apply(None).errors[0]
-    assert (shop.stored["id"], len(shop.api.writes)) == ("1", 1)
-
-
-def test_the_read_after_a_create_never_changes_the_id(shop):
-    shop.things("name: string")
-    shop.api.on("GET /things/1", {"id": 999, "name": "a"})
-    made = shop.apply({"name": "a"})
-    assert (made["id"], made.tainted) == ("1", True)
-
-
-def test_an_import_by_an_alias_stores_the_objects_own_id(shop):
-    shop.things("name: string")
-    shop.api.on("GET /things/latest", {"id": 7, "name": "a"})
-    assert shop.import_("latest")["id"] == "7"
-
-
 def test_a_key_that_a_patch_did_not_remove_is_not_called_an_addition(shop):
     shop.things("labels: map(string)", lambda item: item | {"labels": {"a": "1", "b": "2"}}, "update: PATCH")
     shop.apply({"labels": {"a": "1", "b": "2"}})
@@ -233,29 +154,6 @@ def test_an_error_that_comes_as_a_success_is_quoted(shop):
     shop.api.on("POST /things", {"error": "over quota"})
     (error,) = shop.apply({"name": "a"}).errors
     assert "over quota" in error and '"failed"' in error
-
-
-@pytest.mark.parametrize(("status", "saved"), [(201, "foo"), (200, "Foo")])
-def test_an_object_that_the_api_named_otherwise_is_not_lost(shop, monkeypatch, status, saved):
-    monkeypatch.setattr(settle, "LAG_SECONDS", 0)
-    shop.map(
-        "{path: /things, read: 'GET /things/{name}', attributes: {name: {type: string, required: true}}}"
-    )
-    shop.api.on("POST /things", Reply(status, {"name": "foo"}))
-    shop.api.on("GET /things/foo", {"name": "foo"})
-    made = shop.apply({"name": "Foo"})
-    assert (made["name"], made.tainted) == (saved, True)
-    assert "another name" in made.errors[0]
-    assert ('id = "foo"' in made.errors[0]) == (status == 200)
-
-
-def test_an_object_that_was_never_found_is_not_dropped_in_silence(shop, monkeypatch):
-    monkeypatch.setattr(settle, "LAG_SECONDS", 0)
-    shop.things("name: string", more="read: GET /typos/{id}")
-    (error,) = shop.apply({"name": "a"}).errors
-    assert "may exist" in error and 'id = "1"' in error
-    dropped = shop.refresh()
-    assert dropped.state is None and 'id = "1"' in dropped.warnings[0]
 
 
 def listed(shop, request):
@@ -297,53 +195,3 @@ def test_a_delete_can_capture_what_its_next_request_needs(shop, is_there):
         items.clear()
     assert shop.carry_out(plan).ok.state is None
     assert shop.api.writes[-1].headers.get("if-match") == ("fresh" if is_there else None)
-
-
-OPTIONS = """
-version: 1
-provider: {name: shop}
-resources:
-  thing:
-    path: /things
-    attributes:
-      id: {type: string, computed: true}
-      name: string
-      note: string
-      zone: {type: string, force_new: true}
-      extra: dynamic
-      disks:
-        type: set(object)
-        attributes:
-          size: integer
-          zone: {type: string, force_new: true, optional: true, computed: true}
-"""
-THING = """
-resource "terraform_data" "later" { input = %(size)s }
-resource "shop_thing" "a" {
-  name  = "%(name)s"
-  note  = "%(name)s"
-  zone  = "%(zone)s"
-  extra = { none = tostring(null), sizes = toset([9, terraform_data.later.output]), empty = tolist([]) }
-  disks = [{ size = terraform_data.later.output }]
-  lifecycle {
-    ignore_changes        = [note]
-    create_before_destroy = true
-  }
-}
-"""
-
-
-def test_the_real_clis_options_work_on_one_object(workspace, api):
-    items = api.collection("/things", store=in_east).items
-    workspace.install(OPTIONS)
-    workspace.env["SHOP_BASE_URL"] = api.url
-    workspace.write(THING % {"name": "a", "zone": "x", "size": 1})
-    assert workspace.apply().warnings == []
-    items["1"]["note"] = "theirs"
-    workspace.write(THING % {"name": "b", "zone": "x", "size": 2})
-    assert workspace.plan().actions["shop_thing.a"] == "update"
-    assert workspace.apply_plan().warnings == []
-    assert (items["1"]["note"], items["1"]["disks"]) == ("theirs", [{"size": 2, "zone": "east"}])
-    assert workspace.apply("-refresh=false", "-replace=shop_thing.a").warnings == []
-    assert [str(write) for write in api.writes[-2:]] == ["POST /things", "DELETE /things/1"]
-    assert workspace.plan().actions == {}

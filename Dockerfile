@@ -1,7 +1,7 @@
 # restprov and OpenTofu. docs/teams.md says how to run it; scripts/image builds and tests it with buildah.
 
 # Any Debian or Ubuntu image whose python3 package is 3.11 or later.
-ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
+ARG BASE_IMAGE=debian:bookworm-slim
 
 FROM ${BASE_IMAGE} AS runtime
 RUN apt-get update \

@@ -5,6 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 from grpc_health.v1 import health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
@@ -81,7 +82,9 @@ def _add_reflection(server: Server) -> None:
 
     def answer(request: bytes) -> bytes:
         requests = iter([reflection_pb2.ServerReflectionRequest.FromString(request)])
-        return next(servicer.ServerReflectionInfo(requests, None)).SerializeToString()
+        no_context: Any = None  # The servicer doesn't use it.
+        response: bytes = next(servicer.ServerReflectionInfo(requests, no_context)).SerializeToString()
+        return response
 
     # The two versions have the same messages.
     for version in ("v1", "v1alpha"):

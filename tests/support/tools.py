@@ -86,9 +86,10 @@ def search_path(*packages):
 
 def add_provider(workspace, name):
     """Give a workspace the Go provider `restapi` or `vault`, under that local name."""
-    plugins = prefix(f"terraform-provider-{name}") / "plugins"
-    shutil.copytree(plugins, workspace.mirror, copy_function=os.symlink, dirs_exist_ok=True)
-    workspace.require(name, f"registry.terraform.io/hashicorp/{name}")
+    versions = next(prefix(f"terraform-provider-{name}").glob(f"plugins/*/*/{name}"))
+    source = f"local/peers/{name}"
+    shutil.copytree(versions, workspace.mirror / source, copy_function=os.symlink, dirs_exist_ok=True)
+    workspace.require(name, source)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -50,10 +51,8 @@ def cli_load(options):
 
 def grpc_load(options):
     with MockApi() as api, tempfile.TemporaryDirectory() as folder:
-        mapping = Path(folder) / "token.yaml"
-        for name in ("token.yaml", "styles.yaml"):
-            (Path(folder) / name).write_bytes((MAPPINGS / name).read_bytes())
-        with Client(mapping, grpc=True) as client:
+        shutil.copytree(MAPPINGS, folder, dirs_exist_ok=True)  # The client puts its keys beside the mapping.
+        with Client(Path(folder) / "token.yaml", grpc=True) as client:
             yield from _under_load(GrpcCore(client, api, "token", max_retries=4), options.count or 10_000)
 
 

@@ -25,9 +25,11 @@ _INSTEAD = {
     "500 before": Reply(500, {"message": "broken"}),
     "503 before": Reply(503, "<html><title>Unavailable</title></html>"),
     "login page": _LOGIN_PAGE,
-    "302 to a login page": Reply(302, None, {"Location": "/sign-in"}),
-    "301 to a missing page": Reply(301, None, {"Location": "/nowhere"}),
-    "307 to a login page": Reply(307, None, {"Location": "/sign-in"}),
+}
+_REDIRECTS = {
+    "302 to a login page": (302, "sign-in"),
+    "301 to a missing page": (301, "nowhere"),
+    "307 to a login page": (307, "sign-in"),
 }
 # The API carries the request out, and this becomes of its reply.
 _AFTER = {
@@ -45,7 +47,7 @@ _AFTER = {
 }
 # With these, even a run that reports no error can't know what the API ends up with.
 DECEPTIVE = ("stale read", "late write")
-KINDS = (*_INSTEAD, *_AFTER, "expired token", "shifted pages", *DECEPTIVE)
+KINDS = (*_INSTEAD, *_REDIRECTS, *_AFTER, "expired token", "shifted pages", *DECEPTIVE)
 LASTING = 10**6
 
 
@@ -88,6 +90,9 @@ class Front:
         if kind == "late write" and request.method != "GET" and request.path != "/login":
             self.late.append(request)
             reply = SILENCE
+        elif kind in _REDIRECTS:
+            status, page = _REDIRECTS[kind]
+            reply = Reply(status, None, {"Location": f"/{request.path.split('/')[1]}/{page}"})
         else:
             reply = _INSTEAD.get(kind) or serve(request, self._replica if kind == "stale read" else None)
             reply = _AFTER[kind](reply) if kind in _AFTER else reply
@@ -116,8 +121,8 @@ class Gateway:
 
     def answer(self, request):
         with self._lock:
-            if request.path in ("/sign-in", "/nowhere"):
-                return _LOGIN_PAGE if request.path == "/sign-in" else Reply(404, {"error": "missing"})
+            if request.path.endswith(("/sign-in", "/nowhere")):
+                return _LOGIN_PAGE if request.path.endswith("/sign-in") else Reply(404, {"error": "missing"})
             if len(self.fronts) == 1:
                 (front,) = self.fronts.values()
             elif request.path == "/login":  # Shared by many, it is no tenant's to break.

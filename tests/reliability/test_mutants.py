@@ -31,7 +31,7 @@ def ignore_drift(real, call, state, private):
 
 # By name: the check that must fail, what is replaced, and its stand-in, which is given the real one first.
 MUTANTS = {
-    "a failed create keeps and says nothing": ("lost", create, "_salvage", reraise),
+    "a failed create keeps and says nothing": ("lost", create, "salvage", reraise),
     "a 5xx means gone": (
         "lost",
         Reply,
@@ -51,7 +51,7 @@ MUTANTS = {
     "a failed update stores the plan": (
         "passed off",
         update,
-        "_recover",
+        "recover",
         lambda _, draft, *rest: Stored(draft.values),
     ),
     "a failed update counts as done": ("false success", draft.Draft, "run", swallow_failed_updates),
@@ -63,7 +63,7 @@ MUTANTS = {
         lambda real, *rest: real(*rest)._replace(replaces=[("zone",)]),
     ),
     "any reply is the object": ("destroyed", recognition, "_holds_object", lambda *_: True),
-    "recovery has a bug": ("internal error", update, "_recover", lambda *_: {}["missing"]),
+    "recovery has a bug": ("internal error", update, "recover", lambda *_: {}["missing"]),
 }
 
 

@@ -1,11 +1,10 @@
 """A read never changes which object the state names."""
 
-from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute
 from restprov.rest.call import Call
 from restprov.rest.lookup import Elsewhere, Found
-from restprov.values.jsontext import as_text
+from restprov.rest.recognition import is_same_name
 from restprov.values.types import Value
 
 
@@ -33,5 +32,4 @@ def own_values(call: Call, values: Object, found: Found) -> Object:
 def _may_be_one_id(call: Call, attribute: Attribute, ours: Value, told: Value) -> bool:
     """A captured ID, such as a slug from a header, needn't be spelled as the object's own field is."""
     captured = (name for request in call.entry.requests["create"] for name, _ in request.capture)
-    same_text = as_text(ours).casefold() == as_text(told).casefold()
-    return same_text or equivalent(attribute, ours, told) or attribute.name in captured
+    return is_same_name(attribute, ours, told) or attribute.name in captured

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from restprov.lifecycle.differences import real_differences, replacing_paths
 from restprov.lifecycle.private import Memory
 from restprov.mapping.language.expression import AMBIENT_SCOPE
 from restprov.mapping.language.urls import check_path
@@ -33,6 +32,9 @@ def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = 
         unchanged = _Planner(writing=False).object(attributes, config, prior, prior)
         if equal(mapper.codec.type, unchanged, prior):
             return Plan(unchanged)
+        # Imported late: a process that only validates, or plans no change, starts without it.
+        from restprov.lifecycle.differences import real_differences, replacing_paths
+
         differences = real_differences(attributes, prior, unchanged, memory)
         if not differences:
             return Plan(unchanged)  # Only the state changes.

@@ -1,6 +1,7 @@
 """The walk through our values beside the API's, which a refresh and the read after a write share."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Final, NamedTuple
 
 from restprov.lifecycle.first_sight import first_sight
@@ -92,12 +93,10 @@ class Weighing(ABC):
             return self.object(attribute.children, ours, found or blank(attribute.children), before, at)
         if type_.kind == "map":
             rows = _rows_by_key(ours, found or {}, before or {})
-        else:
-            rows = self._paired_rows(attribute, type_, ours, found or [], before or [])
-        states = [(row[0], self._element(attribute, element, row, at)) for row in rows]
-        if type_.kind == "map":
-            return {str(key): state for key, state in states if state is not _ABSENT}
-        return [state for _, state in states if state is not _ABSENT]
+            by_key = {str(row[0]): self._element(attribute, element, row, at) for row in rows}
+            return {key: state for key, state in by_key.items() if state is not _ABSENT}
+        rows = self._paired_rows(attribute, type_, ours, found or [], before or [])
+        return [state for row in rows if (state := self._element(attribute, element, row, at)) is not _ABSENT]
 
     def _element(self, attribute: Attribute, element: Type, row: _Row, owner: Spot) -> Value:
         step, ours, found, before = row
@@ -112,13 +111,9 @@ class Weighing(ABC):
         self, attribute: Attribute, type_: Type, ours: list[Value], found: list[Value], before: list[Value]
     ) -> list[_Row]:
         element = type_.element
-
-        def fits(one: Value, other: Value) -> bool:
-            return self.fits(attribute, element, one, other)
-
         partners = [index if index < len(found) else None for index in range(len(ours))]
         if type_.kind == "set" or attribute.compare in ("unordered", "superset"):
-            loosely = attribute.compare != "superset"
+            loosely, fits = attribute.compare != "superset", partial(self.fits, attribute, element)
             partners = pair(attribute, element, ours, found, reply=True, loosely=loosely, fits=fits)
         olds: list[int | None] = [None] * len(ours)
         if before:

@@ -30,9 +30,8 @@ def encode_body(request: Request, data: Any) -> tuple[str, bytes]:
             return "text/plain; charset=utf-8", as_text(data).encode()
         case encoding, _ if encoding in _JSON_TYPES and data is not None:
             return _JSON_TYPES[encoding], dump_json(data).encode()
-    wanted = (
-        "JSON" if request.encoding in _JSON_TYPES else "text" if request.encoding == "text" else "an object"
-    )
+    wanted = "JSON" if request.encoding in _JSON_TYPES else "an object"
+    wanted = "text" if request.encoding == "text" else wanted
     detail = f"The body {request.body} gives {shape_of(data, 1)}, where {request.encoding} needs {wanted}."
     raise Problem("The request has no usable body", f'{detail} Change "body".')
 

@@ -44,9 +44,8 @@ class Call:
 
     def limit(self, operation: str, seconds: float | None) -> None:
         self.deadline = time.monotonic() + seconds if seconds else None
-        self._limit = (
-            f'The {operation} took more than {seconds or 0:g}s. Raise "timeouts.{operation}" to allow more.'
-        )
+        remedy = f'Raise "timeouts.{operation}" to allow more.'
+        self._limit = f"The {operation} took more than {seconds or 0:g}s. {remedy}"
 
     @contextmanager
     def within(self, seconds: float, message: str) -> Iterator[None]:

@@ -119,12 +119,17 @@ def _items(reply: Reply, request: Request) -> list[Any]:
         reply.object = None
     elif isinstance(reply.object, list):
         return reply.object
-    # A null is an empty list only where the API wrote it. A reply without the field may be anything.
-    field = request.select.field if request.select else ()
-    holder = dig(reply.body, field[:-1]) if field else None
-    written = (
-        not reply.is_blank if field == () else isinstance(holder, dict) and field and field[-1] in holder
-    )
-    if reply.status >= 300 or (reply.object is None and (written or reply.status == 204)):
+    if reply.status >= 300 or (reply.object is None and (reply.status == 204 or _wrote_null(reply, request))):
         return []
     raise reply.lacks("an array of items", request)
+
+
+def _wrote_null(reply: Reply, request: Request) -> bool:
+    """A null is an empty list only where the API wrote it. A reply without the field may be anything."""
+    field = request.select.field if request.select else ()
+    if field is None:
+        return False
+    if not field:
+        return not reply.is_blank
+    holder = dig(reply.body, field[:-1])
+    return isinstance(holder, dict) and field[-1] in holder

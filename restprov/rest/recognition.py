@@ -11,7 +11,7 @@ from restprov.rest.call import Call
 from restprov.rest.reply import Reply
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text
-from restprov.values.types import PRIMITIVES
+from restprov.values.types import PRIMITIVES, Value
 
 
 def check_first_reply(call: Call, request: Request, values: Object, reply: Reply) -> None:
@@ -77,9 +77,11 @@ def changed_by_redirect(call: Call, values: Object, reply: Reply, data: Any) -> 
         word = re.compile(rf"(?<![\w-]){re.escape(as_text(value))}(?![\w-])", re.IGNORECASE)
         kept = len(word.findall(after)) >= len(word.findall(before))
         told = call.mapper.reader.read_one(attribute.name, data)
-        same = told is not None and (
-            equivalent(attribute, value, told) or as_text(told).lower() == as_text(value).lower()
-        )
-        if not same and (told is not None or not kept):
+        if not (kept if told is None else is_same_name(attribute, value, told)):
             return attribute
     return None
+
+
+def is_same_name(attribute: Attribute, ours: Value, told: Value) -> bool:
+    """An API that answers with the name in another case takes the two for one."""
+    return equivalent(attribute, ours, told) or as_text(told).lower() == as_text(ours).lower()

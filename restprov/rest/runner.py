@@ -61,9 +61,8 @@ class _Sending:
         repeatable = request.safe or overrides.signs_in or bool(request.idempotency_key)
         idempotent = request.method in ("PUT", "DELETE") or request.encoding == "merge_patch"
         self.repeats_if_lost = repeatable or (idempotent and not makes_object)
-        self.repeats_if_refused = self.repeats_if_lost or (
-            request.method == "PUT" and _is_named_by_configuration(call.entry)
-        )
+        puts_by_name = request.method == "PUT" and _is_named_by_configuration(call.entry)
+        self.repeats_if_refused = self.repeats_if_lost or puts_by_name
         # Whether the API may have carried out the latest try, and one before it.
         self.may_have_acted = self.earlier_may_have_acted = False
 

@@ -59,10 +59,8 @@ class Session:
 
     @cached_property
     def origins(self) -> set[Origin | None]:
-        listed = (
-            template.render({"provider": self.settings.arguments})
-            for template in self.settings.provider.origins
-        )
+        scope = {"provider": self.settings.arguments}
+        listed = (template.render(scope) for template in self.settings.provider.origins)
         return {origin_of(url) for url in (self.base_url, *listed)} - {None}
 
     def note_write(self) -> None:

@@ -35,9 +35,8 @@ class Settings(NamedTuple):
 def read_settings(provider: Provider, config: Object) -> Settings:
     arguments = {a.name: plain(_value(a, config.get(a.name))) for a in provider.attributes}
     if config.get("token") and config.get("token_file"):
-        raise Problem(
-            "The provider has two tokens", 'Set "token" or "token_file", not both.', ("token_file",)
-        )
+        detail = 'Set "token" or "token_file", not both.'
+        raise Problem("The provider has two tokens", detail, ("token_file",))
     # A credential that the block names isn't overruled by its counterpart from the environment.
     if config.get("token") and "token_file" in arguments:
         arguments["token_file"] = None

@@ -37,6 +37,7 @@ class Pager:
         self._visited: set[str] = set()
         self._contents: set[int] = set()
         self._empty_pages = 0
+        self._is_cut_short = False
 
     def fetch(self, call: Call) -> list[Any]:
         gone = call.entry.gone if not self.pages else None
@@ -59,6 +60,16 @@ class Pager:
         self.pages, self.last = self.pages + 1, reply
         self.done = not self.request.paginate or not self._advance(self.request.paginate, reply, seen, items)
         return items
+
+    def check_whole(self) -> None:
+        """Raises if the list was ended at empty pages that still named a next."""
+        if self._is_cut_short:
+            detail = (
+                f"{self.last}, after {_MAX_EMPTY_PAGES} empty pages in a row that each named a next. "
+                "The object may lie further on. "
+                f'If an empty page is the end, make "next" ({self.request.place}) null there.'
+            )
+            raise Problem("The list doesn't tell whether the object exists", detail)
 
     def items(self, call: Call) -> Iterator[Any]:
         while not self.done:
@@ -93,6 +104,7 @@ class Pager:
                 return False
             following = self._position + (1 if paging.type == "page" else len(items))
         elif not truthy(following) or self._empty_pages >= _MAX_EMPTY_PAGES:
+            self._is_cut_short = truthy(following)
             return False
         elif paging.type != "cursor":
             following = resolve(reply.url, as_text(following))

@@ -91,6 +91,8 @@ class Collection:
             if confirm and key not in scan.index and scan.pager.pages > 1:
                 scan.recheck = scan = scan.recheck or _Scan(Pager(self._request, self._scope))
                 self._finish(call, scan)
+            if confirm and key not in scan.index:
+                scan.pager.check_whole()
             return scan.index.get(key, []), scan.pager.last
 
     def _since(self, tick: int) -> _Scan:

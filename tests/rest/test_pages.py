@@ -106,6 +106,11 @@ def test_empty_pages_with_a_next_are_crossed_but_not_for_ever(connect, api):
     assert len(api.requests) == 13
 
 
+def test_an_object_that_may_lie_past_empty_pages_is_not_gone(connect, api):
+    api.on("GET /widgets", lambda _: {"items": [], "next": len(api.requests)})
+    assert "may lie further on" in read(connect(listing(KINDS["cursor"]) | {"read": "list"})).errors[0]
+
+
 @pytest.mark.parametrize("answer", [404, 204, {"items": None}, {"items": []}])
 def test_a_first_page_that_is_gone_or_null_is_an_empty_list(connect, api, answer):
     api.on("GET /widgets", answer)

@@ -1,6 +1,7 @@
 """`fetch_opentofu.py VERSION FOLDER` installs OpenTofu from conda-forge, while the image is built."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -14,3 +15,5 @@ async def fetch(version, folder):
 
 
 asyncio.run(fetch(*sys.argv[1:]))
+# rattler's threads sometimes abort an interpreter that is shutting down.
+os._exit(0)

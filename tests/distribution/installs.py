@@ -1,6 +1,5 @@
 """Fresh installs, which need the network and many minutes. Only scripts/installs collects this file."""
 
-import asyncio
 import os
 import shlex
 import shutil
@@ -10,9 +9,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import rattler
 
-from tests.support import tools
+from tests.support import conda, tools
 from tests.support.servers import run_gitea
 
 ROOT = Path(__file__).parents[2]
@@ -89,17 +87,6 @@ def test_a_package_outlives_its_environment_and_its_mapping(archives, make_works
     run_example(workspace)
 
 
-async def fetch_python(version, folder):
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"python {version}.*", "python-gil"],
-        gateway=rattler.Gateway(cache_dir=tools.CACHE / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, folder, cache_dir=tools.CACHE / "packages", show_progress=False)
-    return folder / "bin/python"
-
-
 @pytest.mark.parametrize(
     ("python", "lowest"),
     [(PYTHONS[0], True), (PYTHONS[0], False), (PYTHONS[-1], False)],
@@ -109,8 +96,8 @@ def test_the_suite_passes(python, lowest, tmp_path):
     requirements = sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"])
     if lowest:
         requirements = [requirement.replace(">=", "==") for requirement in requirements]
-    interpreter = asyncio.run(fetch_python(python, tmp_path / "python"))
-    run(*UV, "venv", "--python", interpreter, tmp_path / "venv")
+    conda.install([f"python {python}.*", "python-gil"], tmp_path / "python", tools.CACHE)
+    run(*UV, "venv", "--python", tmp_path / "python/bin/python", tmp_path / "venv")
     interpreter = tmp_path / "venv/bin/python"
     install = [*UV, "pip", "install", "--compile-bytecode", "--python", interpreter]
     run(*install, "--editable", ROOT, *requirements, *SETTINGS["dependency-groups"]["dev"])

@@ -3,13 +3,14 @@
 `python -m tests.support.tools NAME...` fetches packages and prints their `bin` folders as a PATH.
 """
 
-import asyncio
 import fcntl
 import os
 import shutil
 import sys
 from functools import cache
 from pathlib import Path
+
+from tests.support import conda
 
 VERSIONS = {
     "etcd": "3.4.16",
@@ -55,23 +56,13 @@ def prefix(package):
                 print(
                     f"Fetching {package} {VERSIONS[package]} from conda-forge into {CACHE}", file=sys.stderr
                 )
-                asyncio.run(_install(package, folder))
+                conda.install(
+                    [f"{package} =={VERSIONS[package]}", *COMPANIONS.get(package, [])], folder, CACHE
+                )
                 finished.touch()
     finally:
         os.umask(umask)
     return folder
-
-
-async def _install(package, folder):
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"{package} =={VERSIONS[package]}", *COMPANIONS.get(package, [])],
-        gateway=rattler.Gateway(cache_dir=CACHE / "index", show_progress=True),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, folder, cache_dir=CACHE / "packages")
 
 
 def program(package, name=None):

@@ -23,8 +23,10 @@ def occupant(call: Call, values: Object) -> Found | None:
 def occupant_before_create(call: Call, values: Object) -> Found | None:
     """An API's own read knows whether its names ignore case. Its list doesn't say."""
     entry = call.entry
+    if not entry.found_in_list:
+        return occupant(call, values)
     written_to = {name for request in entry.requests["create"] for name in request.path.attributes}
-    written_to -= set(entry.requests["list"][0].path.attributes) if entry.found_in_list else written_to
+    written_to -= set(entry.requests["list"][0].path.attributes)
     unsure = [
         a for a in call.mapper.identity if a.name in written_to and a.type.kind == "string" and not a.compare
     ]

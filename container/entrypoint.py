@@ -12,7 +12,7 @@ from restprov.cli.main import COMMANDS
 from restprov.distribution.launcher import IMPLIED_MIRROR, install
 from restprov.mapping.document import read_document
 from restprov.mapping.sources import as_list
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def mappings():
@@ -23,7 +23,7 @@ def mappings():
     for path in sorted([*Path().glob("*.yaml"), *Path().glob("*.yml")]):
         try:
             data = read_document(path).data
-        except Problem as problem:
+        except Diagnostic as problem:
             # It may be some other program's file. If it was the mapping, `init` fails next.
             print(f"Not taken as a mapping: {problem}", file=sys.stderr)
             continue
@@ -47,7 +47,7 @@ def main(arguments):
     try:
         for mapping in mappings():
             install(mapping, IMPLIED_MIRROR)
-    except (Problem, OSError) as error:
+    except (Diagnostic, OSError) as error:
         sys.exit(str(error))
     # To stderr, so that the stdout of `output -json` and the like stays clean.
     if (

@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 
 from restprov.mapping.loader import load_mapping
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def run(arguments: argparse.Namespace) -> int:
     gc.disable()  # All that is made lives to the end, and collecting would take a third of the time.
     try:
         mapping = load_mapping(arguments.mapping)
-    except Problem as faults:
+    except Diagnostic as faults:
         print(faults)
         return 1
     finally:

@@ -8,7 +8,7 @@ from textwrap import indent
 
 from restprov.demo.tour import tour
 from restprov.testing import CLIS, RunFailed
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     wanted = [arguments.cli] if arguments.cli else CLIS
     cli = next(filter(shutil.which, wanted), None)
     if cli is None:
-        raise Problem(
+        raise Diagnostic(
             f"The demo needs {' or '.join(wanted)} on PATH",
             "Install Terraform or OpenTofu. In a clone of restprov, scripts/demo fetches OpenTofu for you.",
         )
@@ -34,5 +34,5 @@ def run(arguments: argparse.Namespace) -> int:
                 body = indent("\n\n".join(filter(None, parts)), "    ")
                 print(f"== {number}. {step.title}\n\n{body}\n", flush=True)
         except RunFailed as failure:
-            raise Problem("The demo failed", str(failure)) from None
+            raise Diagnostic("The demo failed", str(failure)) from None
     return 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from restprov.authoring.generate.draft import Draft, draft_mapping
 from restprov.authoring.generate.names import one_line
 from restprov.authoring.generate.selection import Selection
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     draft = draft_mapping(arguments.spec, arguments.name, Selection(arguments.include, arguments.exclude))
     _print_omissions(draft)
     if not draft.resources:
-        raise Problem(
+        raise Diagnostic(
             f"{arguments.spec}: found nothing to draft",
             "A resource needs an operation that creates an object, and a path that leads to that object.",
         )
@@ -79,6 +79,6 @@ def _save(draft: Draft, file: Path, *, overwrite: bool) -> None:
         with file.open("wb" if overwrite else "xb") as stream:
             stream.write(draft.text.encode())
     except FileExistsError:
-        raise Problem(f"{file} exists", "Choose another name, or give --force to overwrite it.") from None
+        raise Diagnostic(f"{file} exists", "Choose another name, or give --force to overwrite it.") from None
     except OSError as error:
-        raise Problem(f"{file} can't be written", error.strerror or "") from None
+        raise Diagnostic(f"{file} can't be written", error.strerror or "") from None

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 COMMANDS = {
     "install": "make a mapping available to Terraform and OpenTofu as a provider",
@@ -56,7 +56,7 @@ def serve_plugin(mapping: str) -> NoReturn:
 
     def serve() -> int:
         if not mapping and handshake.started_by_cli():
-            raise Problem("No mapping was named", "Set RESTPROV_MAPPING to the path of the mapping file.")
+            raise Diagnostic("No mapping was named", "Set RESTPROV_MAPPING to the path of the mapping file.")
         process.serve(mapping)
         return 0
 
@@ -106,8 +106,8 @@ def _run_command(arguments: list[str]) -> int:
 def _without_tracebacks(run: Callable[[], int], complain: Callable[[str], None]) -> int:
     try:
         return run()
-    except Problem as problem:
-        complain(str(problem))
+    except Diagnostic as diagnostic:
+        complain(str(diagnostic))
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from restprov.cli.main import serve_plugin
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 VARIABLE = "TF_REATTACH_PROVIDERS"
 
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         # An orderly exit would first join any thread that is still in a request.
         os._exit(0)
     if arguments.env_file:
-        raise Problem("--env-file goes with --debug")
+        raise Diagnostic("--env-file goes with --debug")
     serve_plugin(arguments.mapping)
 
 

@@ -16,7 +16,7 @@ from restprov.authoring.verify.run import Run
 from restprov.authoring.verify.samples import Sample, read_samples
 from restprov.authoring.verify.summary import summary
 from restprov.mapping.loader import load_mapping
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -38,9 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     verification = Run(mapping, samples)
     try:
         _say(verification.secrets.mask(_intention(samples, verification.servers)))
-    except Problem as problem:
+    except Diagnostic as diagnostic:
         advice = "verify has no provider block, so it takes every argument from the environment."
-        raise Problem(verification.secrets.mask(str(problem))).add(advice) from None
+        raise Diagnostic(verification.secrets.mask(str(diagnostic))).add(advice) from None
     if not arguments.yes:
         _ask()
     received: list[int] = []
@@ -75,10 +75,10 @@ def _intention(samples: list[Sample], servers: list[str]) -> str:
 
 def _ask() -> None:
     if not (sys.stdin and sys.stdin.isatty()):
-        raise Problem("Nothing was written, since there is no terminal to ask on. Give --yes to go ahead.")
+        raise Diagnostic("Nothing was written, since there is no terminal to ask on. Give --yes to go ahead.")
     _say("Go ahead? [y/N] ", end="")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise Problem("Nothing was written.")
+        raise Diagnostic("Nothing was written.")
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from restprov.mapping.loader import load_mapping
 from restprov.plugin.imports import OPTIONAL
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 RUNTIME = "runtime"
 ENTRY_SCRIPT = "from restprov.cli.main import serve_packaged\nserve_packaged({mapping!r})\n"
@@ -21,7 +21,7 @@ RECIPE = Path(__file__).with_name("provider.spec")
 def bundle(mapping: Path, executable: str, destination: Path) -> None:
     """Build the provider for `mapping` as `destination/executable`, in place of an earlier build."""
     if not importlib.util.find_spec("PyInstaller"):
-        raise Problem(
+        raise Diagnostic(
             "Packaging needs PyInstaller",
             'Install restprov with its `package` extra: pip install ".[package]", in a clone of restprov.',
         )
@@ -53,7 +53,7 @@ def _copy_mapping(mapping: Path, folder: Path) -> Path:
         shutil.copyfile(file, copy)
     for file in load_mapping(copies[0]).files:
         if not Path(file).resolve().is_relative_to(folder):
-            raise Problem(
+            raise Diagnostic(
                 f"{file} is included by an absolute path, which other machines won't have",
                 "Include it by a path relative to the mapping.",
             )
@@ -73,7 +73,7 @@ def _freeze(script: Path, executable: str, excluded: list[str]) -> Path:
         errors="replace",
     )
     if finished.returncode:
-        raise Problem("PyInstaller could not build the provider", _last_message(finished.stderr))
+        raise Diagnostic("PyInstaller could not build the provider", _last_message(finished.stderr))
     return work / "dist" / "provider"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from restprov.distribution.mirror import Release, this_target
 from restprov.mapping.loader import load_mapping
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 IMPLIED_MIRROR = Path("terraform.d", "plugins")
 # All are written, so that `providers lock` can cover a mixed team, and an emulated CLI finds its own.
@@ -64,7 +64,7 @@ def write_launchers(name: str, mapping: Path, mirror: Path, root: Path | None = 
             launchers[path.with_suffix(".cmd")] = os.fsencode(_batch_file(relative))
     for path in launchers:
         if path.parent.is_dir() and any(entry.is_dir() for entry in path.parent.iterdir()):
-            raise Problem(
+            raise Diagnostic(
                 f"{path.parent} holds a packaged provider of the same name",
                 "Delete that folder, or give --dir another mirror.",
             )
@@ -80,7 +80,7 @@ def _relative_path(mapping: Path, root: Path) -> str:
     try:
         relative = os.path.relpath(mapping, root)
     except ValueError as error:
-        raise Problem(
+        raise Diagnostic(
             f"{mapping} is not on the same drive as the root module, {root}",
             "Move the mapping into the configuration's repository.",
         ) from error

@@ -4,7 +4,7 @@ from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.rest.call import Call
-from restprov.rest.reply import Failure
+from restprov.rest.reply import RequestError
 
 
 def invoke(call: Call, config: Object) -> None:
@@ -18,7 +18,7 @@ def invoke(call: Call, config: Object) -> None:
             draft.run(request, "invoke")
             if draft.last and draft.last is not before:
                 call.report.progress(str(draft.last[0]))
-    except Failure as failure:
+    except RequestError as failure:
         if failure.uncertain:
             failure.add("The API may have carried it out all the same, so it wasn't repeated.")
         raise

@@ -36,7 +36,9 @@ def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
 
 
 def element_agrees(attribute: Attribute, element: Type, ours: Value, found: Value) -> bool:
-    alone = attribute._replace(type=element, compare=None, compare_by=None, pinned=False, lasting=False)
+    alone = attribute._replace(
+        type=element, compare=None, compare_by=None, in_path=False, keep_if_absent=False
+    )
     return agrees(alone, ours, found)
 
 
@@ -71,7 +73,7 @@ class AfterWrite(Weighing):
         if found is None and not attribute.configurable:
             return ours
         declared = attribute.compare == "echo"
-        accepted = declared or holds(attribute, lambda inner: inner.replaces)
+        accepted = declared or holds(attribute, lambda inner: inner.requires_replace)
         if accepted:
             self.memory.note_echo(attribute, ours, found)
             self._echo_count += 1

@@ -7,7 +7,7 @@ from restprov.lifecycle.private import Stored
 from restprov.lifecycle.update import update
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
-from restprov.values.diagnostics import as_problem
+from restprov.values.diagnostics import as_diagnostic
 
 
 def apply(call: Call, config: Object | None, prior: Stored, planned: Object | None) -> Stored:
@@ -19,10 +19,10 @@ def apply(call: Call, config: Object | None, prior: Stored, planned: Object | No
                 return create(call, planned, config)
             return update(call, prior.state, planned, config, prior.private)
         if "delete" not in call.entry.requests:
-            call.report.problems.append(forgetting(call.entry))
+            call.report.diagnostics.append(forgetting(call.entry))
         elif prior.state is not None:
             delete(call, prior.state)
         return Stored(None)
     except Exception as error:
-        call.report.problems.append(as_problem(error))
+        call.report.diagnostics.append(as_diagnostic(error))
         return prior

@@ -12,7 +12,7 @@ from restprov.lifecycle.vacancy import occupant_before_create
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found
-from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.types import UNKNOWN
 
 
@@ -36,7 +36,7 @@ def create(call: Call, planned: Object, config: Object) -> Stored:
                     draft.run(request, "update")
             return settle(draft, Memory(call.mapper), is_new=True)
         except Exception as error:
-            return salvage(draft, as_problem(error))
+            return salvage(draft, as_diagnostic(error))
 
 
 def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
@@ -69,8 +69,8 @@ def _adopt(draft: Draft, existing: Found) -> Stored:
     if not call.entry.adopt:
         block = import_block(call.mapper, draft.values)
         detail = f"{existing.reply}, so nothing was written. To manage that object, import it:\n\n{block}"
-        raise Problem(f"This {call.entry.type_name} exists already", detail)
-    in_paths = {a.name: draft.planned[a.name] for a in draft.attributes if a.pinned}
+        raise Diagnostic(f"This {call.entry.type_name} exists already", detail)
+    in_paths = {a.name: draft.planned[a.name] for a in draft.attributes if a.in_path}
     known = {name: value for name, value in in_paths.items() if value is not UNKNOWN}
     draft.prior = existing.values(call) | known
     draft.learned.values.update(draft.prior)
@@ -91,5 +91,5 @@ def _check_named(draft: Draft) -> None:
                 f"{reply.outline}, which gave no {name} ({attribute.place}). "
                 'Say where it is with "select", "field" or "capture".'
             )
-            problem = Problem(f"The API's reply doesn't give the new object's {name}", detail)
-            raise reply.with_complaint(problem, draft.call.report.secrets)
+            diagnostic = Diagnostic(f"The API's reply doesn't give the new object's {name}", detail)
+            raise reply.with_complaint(diagnostic, draft.call.report.secrets)

@@ -6,17 +6,17 @@ from restprov.lifecycle.reconcile import Discrepancy
 from restprov.mapping.mapper.compare import json_data, satisfies
 from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute
-from restprov.values.diagnostics import Problem
+from restprov.redaction.secrets import MASK, Secrets
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import dump_json
 from restprov.values.paths import path_text
-from restprov.values.secrets import MASK, Secrets
 from restprov.values.types import Value
 
 _COMPARISONS = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
 _LONGEST_VALUE = 300
 
 
-class Unmet(Problem):
+class Unmet(Diagnostic):
     """The warning for a discrepancy, which keeps its facts."""
 
     def __init__(self, summary: str, detail: str, discrepancy: Discrepancy) -> None:

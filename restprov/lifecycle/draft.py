@@ -6,16 +6,17 @@ from typing import Any
 from restprov.lifecycle.learning import Learned
 from restprov.lifecycle.payload import Payload
 from restprov.lifecycle.write_only import with_write_only
-from restprov.mapping.language.expression import Condition, Scope
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.walk import Object, fill_unknowns
 from restprov.mapping.model import Attribute, Request, Wait
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found, capture, find, poller
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from restprov.rest.runner import send
 from restprov.rest.waits import Waiting
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import UNKNOWN, plain
 
 _REMOVALS = ("delete", "close")
@@ -59,9 +60,9 @@ class Draft:
     def find(self, *, fresh: bool = False) -> Found:
         return find(self.call, self.located, fresh=fresh, prior=plain(self.prior))
 
-    def may_have_written(self, problem: Problem) -> bool:
-        """Whether the API may have changed, given that `problem` stopped the requests."""
-        return self.written or (isinstance(problem, Failure) and problem.uncertain)
+    def may_have_written(self, diagnostic: Diagnostic) -> bool:
+        """Whether the API may have changed, given that `diagnostic` stopped the requests."""
+        return self.written or (isinstance(diagnostic, RequestError) and diagnostic.uncertain)
 
     def begin_follow_up(self) -> None:
         """For the update that carries what a create can't: `prior` is the object just created."""
@@ -145,7 +146,7 @@ class Draft:
         is_about_object = (self.written or not is_resource) and operation not in _REMOVALS
         may_fill = is_about_object and reply.status < 300
         if may_fill and (isinstance(data, dict) or (data is not None and not is_resource)):
-            self.learned.take_object(request, data)
+            self.learned.take_object(request, data, seen)
         captures = capture(self.call, request.capture, seen)
         self.learned.take_captures(captures)
         if request.complete and may_fill and not request.wait and isinstance(data, dict):
@@ -164,9 +165,9 @@ class Draft:
         poll = poller(call, wait.request, seen, reply.url) if wait.request else read
         try:
             waiting.run(poll, (reply, seen) if wait.repeats else None, deleting=deleting)
-        except Problem:
+        except Diagnostic:
             if waiting.last:
-                with suppress(Problem):  # A job that failed may still name the object that it made.
+                with suppress(Diagnostic):  # A job that failed may still name the object that it made.
                     self.learned.take_captures(capture(call, wait.capture, waiting.last[1]))
             raise
         if waiting.last:
@@ -178,5 +179,5 @@ class Draft:
 def _create_omits(attribute: Attribute) -> bool:
     """Whether the new object lacks the planned value."""
     if attribute.sent == "never":
-        return not (attribute.computed or attribute.pinned)
+        return not (attribute.computed or attribute.in_path)
     return attribute.sent == "update"

@@ -7,7 +7,7 @@ from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_duration
 from restprov.values.types import UNKNOWN
 
@@ -26,7 +26,7 @@ class Lease:
         self.values: Object = {}
         # Seconds, from the last reply.
         self.renew_in: float | None = None
-        self._renewal_warnings: dict[str, Problem] = {}
+        self._renewal_warnings: dict[str, Diagnostic] = {}
 
     def open(self, call: Call, config: Object) -> None:
         call.mapper.hide(call.report.secrets, config)
@@ -58,11 +58,11 @@ class Lease:
             call.report.warn(f"This {self.type_name} expires soon", detail)
         for request in call.entry.requests.get("renew", ()):
             draft.run(request, "renew")
-        self._renewal_warnings |= {str(warning): warning for warning in call.report.problems}
+        self._renewal_warnings |= {str(warning): warning for warning in call.report.diagnostics}
         self._learn(draft)
 
     def close(self, call: Call) -> None:
-        call.report.problems += self._renewal_warnings.values()  # Terraform shows none from a renewal.
+        call.report.diagnostics += self._renewal_warnings.values()  # Terraform shows none from a renewal.
         call.outlast_stop()
         call.limit("close", _CLOSE_SECONDS)
         remove(call, self.values, "close")
@@ -76,5 +76,5 @@ class Lease:
             return  # A renewal that doesn't say for how long is taken to last as long as before.
         if (seconds := parse_duration(lifetime)) is None:
             detail = f'"expires_in" {expression} must give seconds.'
-            raise Problem("The API's reply doesn't fit the mapping", detail)
+            raise Diagnostic("The API's reply doesn't fit the mapping", detail)
         self.renew_in = min(float(seconds), _LONGEST_LIFETIME) * _RENEW_SHARE if seconds > 0 else None

@@ -19,7 +19,7 @@ def asks_for_other_fixed_parts(attribute: Attribute, before: Value, after: Value
 
 
 def without_fixed_parts(attribute: Attribute, value: Value) -> Value:
-    if attribute.replaces:
+    if attribute.requires_replace:
         return None
     if not _has_fixed_part(attribute):
         return value
@@ -27,7 +27,7 @@ def without_fixed_parts(attribute: Attribute, value: Value) -> Value:
 
 
 def _has_fixed_part(attribute: Attribute) -> bool:
-    return holds(attribute, lambda inner: inner.replaces)
+    return holds(attribute, lambda inner: inner.requires_replace)
 
 
 def _only_fixed(attribute: Attribute) -> Attribute:
@@ -78,10 +78,10 @@ def _text(attribute: Attribute, value: Value) -> str:
     parts = []
     for path, item in located_objects(attribute.type, value, ()):
         texts = [f"{c.name}={text}" for c in attribute.children if (text := _text(c, item[c.name]))]
-        if texts or attribute.replaces:
+        if texts or attribute.requires_replace:
             position = "" if attribute.compare == "unordered" else path_text(path)
             parts.append(f"{position}({','.join(texts)})")
     elements = value.values() if isinstance(value, dict) else value
     if attribute.type.inner and any(element is UNKNOWN for element in elements):
         parts.append("?")
-    return f"[{','.join(sorted(parts))}]" if parts or attribute.replaces else ""
+    return f"[{','.join(sorted(parts))}]" if parts or attribute.requires_replace else ""

@@ -5,33 +5,36 @@ from collections.abc import Iterator
 from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.walk import every_value, located_objects
 from restprov.mapping.model import Attributes, Function
-from restprov.values.convert import Mismatch, converter
-from restprov.values.diagnostics import Problem
+from restprov.values.convert import ConversionError, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import path_text
 from restprov.values.types import Value, plain
 
 
 def call_function(function: Function, arguments: list[Value]) -> Value:
-    """A Problem's path starts with the parameter at fault, where one is."""
+    """A Diagnostic's path starts with the parameter at fault, where one is."""
     names = [parameter.name for parameter in function.parameters]
     values = dict(zip(names, arguments, strict=True))
-    for problem in (*_missing(function.parameters, values), *validate(_secret(function.parameters), values)):
-        if not problem.warning:
-            raise problem
+    for diagnostic in (
+        *_missing(function.parameters, values),
+        *validate(_secret(function.parameters), values),
+    ):
+        if not diagnostic.warning:
+            raise diagnostic
     try:
         result = function.expression.evaluate(plain(values))
-    except Problem as problem:
+    except Diagnostic as diagnostic:
         used = [name for name in names if name in function.expression.names]
-        problem.path = tuple(used) if len(used) == 1 else ()
+        diagnostic.path = tuple(used) if len(used) == 1 else ()
         if used:
             noun = "argument" if len(used) == 1 else "arguments"
-            problem.add(f"It works on the {noun} {', '.join(used)}.")
+            diagnostic.add(f"It works on the {noun} {', '.join(used)}.")
         raise
     try:
         return converter(function.returns)(result)
-    except Mismatch as mismatch:
+    except ConversionError as mismatch:
         detail = f'{function.expression}: {mismatch}. Change the expression, or "returns".'
-        raise Problem(f"The result of {function.name} isn't {function.returns}", detail) from None
+        raise Diagnostic(f"The result of {function.name} isn't {function.returns}", detail) from None
 
 
 def _secret(parameters: Attributes) -> Attributes:
@@ -39,11 +42,11 @@ def _secret(parameters: Attributes) -> Attributes:
     return tuple(each._replace(sensitive=True, children=_secret(each.children)) for each in parameters)
 
 
-def _missing(parameters: Attributes, values: dict[str, Value]) -> Iterator[Problem]:
+def _missing(parameters: Attributes, values: dict[str, Value]) -> Iterator[Diagnostic]:
     """A parameter has only a type, so the CLI takes each attribute of its objects for optional."""
     for attribute, value, path in every_value(parameters, values):
         for at, item in located_objects(attribute.type, value, path) if attribute.children else ():
             for child in attribute.children:
                 if child.required and item[child.name] is None:
                     detail = f'The attribute "{child.name}" is required.'
-                    yield Problem(f"Invalid value for {path_text(at)}", detail, at)
+                    yield Diagnostic(f"Invalid value for {path_text(at)}", detail, at)

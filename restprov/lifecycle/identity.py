@@ -5,11 +5,11 @@ import re
 from restprov.lifecycle.private import Memory, Stored
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, blank
-from restprov.values.convert import Mismatch, converter
-from restprov.values.diagnostics import Problem
+from restprov.redaction.secrets import MASK
+from restprov.values.convert import ConversionError, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.hcl import quoted
 from restprov.values.jsontext import as_text
-from restprov.values.secrets import MASK
 from restprov.values.types import UNKNOWN
 
 
@@ -47,15 +47,15 @@ def parse_import_id(mapper: Mapper, text: str) -> Object:
     if len(parts) != len(identity) or not all(parts):
         if len(identity) > 1:
             advice += ", with %2F for a slash and %25 for a percent sign in any part but the last"
-        raise Problem("Invalid import ID", f"{advice}.")
+        raise Diagnostic("Invalid import ID", f"{advice}.")
     parts[:-1] = map(_unescaped, parts[:-1])
     values = {}
     for attribute, part in zip(identity, parts, strict=True):
         try:
             values[attribute.name] = converter(attribute.type)(part)
-        except Mismatch:
+        except ConversionError:
             detail = f"{advice}, where {attribute.name} has the type {attribute.type}."
-            raise Problem("Invalid import ID", detail) from None
+            raise Diagnostic("Invalid import ID", detail) from None
     return values
 
 
@@ -68,7 +68,7 @@ def start_import(mapper: Mapper, identity: Object) -> Stored:
     entry = mapper.entry
     if not entry.readable:
         detail = f'Its mapping ({entry.place}) says "read: false".'
-        raise Problem(f"A {entry.type_name} can't be imported", detail)
+        raise Diagnostic(f"A {entry.type_name} can't be imported", detail)
     memory = Memory(mapper)
     memory.imported = memory.unread = True
     return Stored(blank(mapper.attributes) | identity, memory.dump())

@@ -6,7 +6,7 @@ from typing import Any
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, blank, holds, map_children
 from restprov.mapping.model import Attribute, Request
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import Value
 
 
@@ -18,13 +18,13 @@ class Learned:
         # All that the latest write's reply held.
         self.told = blank(mapper.attributes)
         # By attribute, what in a reply didn't fit.
-        self.misfits: dict[str, Problem] = {}
+        self.misfits: dict[str, Diagnostic] = {}
         # The attributes that no later reply's object may change.
         self._settled: set[str] = set()
 
-    def take_object(self, request: Request, data: Any) -> None:
-        misfits: dict[str, Problem] = {}
-        self.told = self._mapper.first_reader.read(data, misfits)
+    def take_object(self, request: Request, data: Any, scope: dict[str, Any]) -> None:
+        misfits: dict[str, Diagnostic] = {}
+        self.told = self._mapper.within(scope).first_reader.read(data, misfits)
         captured = dict(request.capture)
         # Unless it is picked out, the `id` in the reply that starts a job is the job's.
         awaited: Collection[str] = dict(request.wait.capture) if request.wait and not request.select else ()
@@ -49,7 +49,7 @@ class Learned:
 def keep_unreturned(attribute: Attribute, new: Value, old: Value) -> Value:
     """`new`, with what `old` has of the values that replies don't repeat."""
     if new is None:
-        return old if attribute.returned != "always" or attribute.lasting else None
+        return old if attribute.returned != "always" or attribute.keep_if_absent else None
     if old is None or not any(holds(child, _is_returned_once) for child in attribute.children):
         return new
     return map_children(attribute, new, old, keep_unreturned)

@@ -5,15 +5,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE
-from restprov.mapping.language.template import Hole, Template
+from restprov.mapping.language.template import Placeholder, Template
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.reading import Reader
+from restprov.mapping.mapper.flatten import Reader
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attribute, Attributes, Entry
 from restprov.values.codec import json_dynamic
-from restprov.values.convert import Mismatch, converter
-from restprov.values.diagnostics import Problem
+from restprov.values.convert import ConversionError, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text, parse_json
 from restprov.values.types import Value, plain
@@ -64,7 +63,6 @@ def _path(state: dict[str, Any], name: str) -> str:
 
 def migrate(mapper: Mapper, source: Untyped) -> Object:
     """Configurable values come from what was sent, so that what the API filled in stays unset."""
-    AMBIENT_SCOPE.set({})
     entry = mapper.entry
     sent = _without_envelope(mapper.attributes, source.sent)
     state = Reader(_as_sent(mapper.attributes), first=True).read(sent, {})
@@ -86,11 +84,11 @@ def _take(attribute: Attribute, state: Object, text: str) -> None:
     """Refuses to guess: under a wrong name, the object would be made again or another overwritten."""
     known: Value = state[attribute.name]
     if known is None:
-        with suppress(Mismatch):
+        with suppress(ConversionError):
             state[attribute.name] = converter(attribute.type)(text)
     elif as_text(known).lower() != text.lower():
         detail = f'Its path and its body give different values for "{attribute.name}".'
-        raise Problem("The object's name isn't certain", detail)
+        raise Diagnostic("The object's name isn't certain", detail)
 
 
 def _told(mapper: Mapper, answers: list[Any]) -> Object:
@@ -99,7 +97,7 @@ def _told(mapper: Mapper, answers: list[Any]) -> Object:
     selects = [request.select for request in (*requests.get("read", ())[:1], *requests["create"])]
     for body in answers:
         for select in (*filter(None, selects), None):
-            with suppress(Problem):
+            with suppress(Diagnostic):
                 if data := select.apply(body) if select else body:
                     values = mapper.first_reader.read(data, {})
                     told = {name: values[name] if value is None else value for name, value in told.items()}
@@ -140,7 +138,7 @@ def _in_paths(entry: Entry, source: Untyped) -> dict[str, str]:
     matches = [found for template, path in pairs if (found := _match(template, path)) is not None]
     if not matches:
         detail = f"It was made at {source.create_path or '/'}, and a {entry.type_name} at {create.text}."
-        raise Problem("The object isn't where the mapping looks for it", detail)
+        raise Diagnostic("The object isn't where the mapping looks for it", detail)
     return {name: text for found in matches for name, text in found.items()}
 
 
@@ -151,21 +149,27 @@ def _match(template: Template, path: str) -> dict[str, str] | None:
         parts = [part for segment in segments[skipped:] for part in ("/", *segment)]
         pattern = "".join(map(_pattern, parts))
         if found := re.fullmatch(pattern if skipped else f"(?:/.*?)??{pattern}", path):
-            holes = zip((part for part in parts if isinstance(part, Hole)), found.groups(), strict=True)
-            return {hole.attribute: unquote(text) for hole, text in holes if hole.attribute}
+            placeholders = zip(
+                (part for part in parts if isinstance(part, Placeholder)), found.groups(), strict=True
+            )
+            return {
+                placeholder.attribute: unquote(text)
+                for placeholder, text in placeholders
+                if placeholder.attribute
+            }
     return None
 
 
-def _pattern(part: str | Hole) -> str:
+def _pattern(part: str | Placeholder) -> str:
     if isinstance(part, str):
         return re.escape(part)
     return "(.+)" if part.keeps_slashes else "([^/]+)"
 
 
-def _segments(template: Template) -> list[list[str | Hole]]:
-    segments: list[list[str | Hole]] = [[]]
+def _segments(template: Template) -> list[list[str | Placeholder]]:
+    segments: list[list[str | Placeholder]] = [[]]
     for part in template.parts:
-        if isinstance(part, Hole):
+        if isinstance(part, Placeholder):
             segments[-1].append(part)
             continue
         text, query, _ = part.partition("?")

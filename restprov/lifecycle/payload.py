@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from restprov.mapping.language.expression import Scope
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.mapper.expand import Writer
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.mapper.writing import Writer
 from restprov.mapping.model import Entry, Request
 from restprov.rest.bodies import json_patch, merge_patch
 from restprov.values.documents import without
@@ -21,7 +21,9 @@ class Payload:
         self.values, self._stored = values, stored
         renamed = [name for name in entry.identity if stored and stored[name] != values[name]]
         in_path = map(entry.attribute, request.path.attributes)
-        left_out = [a.name for a in in_path if not a.insists and not (a.configurable and a.name in renamed)]
+        left_out = [
+            a.name for a in in_path if not a.always_in_body and not (a.configurable and a.name in renamed)
+        ]
         is_plain_patch = request.method == "PATCH" and request.encoding != "json_patch"
         self._writer = Writer(
             "update" if operation == "update" else "create",

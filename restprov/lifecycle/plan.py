@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from restprov.lifecycle.private import Memory
-from restprov.mapping.language.expression import AMBIENT_SCOPE
 from restprov.mapping.language.urls import check_path
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.pairing import pair
 from restprov.mapping.mapper.walk import Object, holds, located_objects
 from restprov.mapping.model import Attribute, Attributes, Entry
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.equality import canonical, equal
 from restprov.values.paths import Path, path_text
 from restprov.values.types import UNKNOWN, Value, has_unknown, is_null, plain
@@ -24,9 +23,8 @@ class Plan(NamedTuple):
 
 
 def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = b"") -> Plan:
+    mapper = mapper.within({"self": plain(config), "prior": plain(prior)})
     attributes, replaces = mapper.attributes, []
-    if mapper.compares_by:
-        AMBIENT_SCOPE.set({"self": plain(config), "prior": plain(prior)})
     if prior is not None:
         memory = Memory.load(mapper, private)
         unchanged = _Planner(writing=False).object(attributes, config, prior, prior)
@@ -58,15 +56,15 @@ def _check_required(attributes: Attributes, config: Object, path: Path) -> None:
         if attribute.required and is_null(value):
             name = path_text(here)
             detail = f"{name} is required. A write without it could erase what the API has. Set it."
-            raise Problem(f"{name} is null", detail, here)
+            raise Diagnostic(f"{name} is null", detail, here)
         for at, item in located_objects(attribute.type, value, here) if attribute.children else ():
             _check_required(attribute.children, item, at)
 
 
-def forgetting(entry: Entry) -> Problem:
+def forgetting(entry: Entry) -> Diagnostic:
     """The warning for a destroy under `delete: false`."""
     detail = 'Its mapping says "delete: false", so it is only removed from the state. It stays in the API.'
-    return Problem(f"This {entry.type_name} isn't deleted", detail, warning=True)
+    return Diagnostic(f"This {entry.type_name} isn't deleted", detail, warning=True)
 
 
 def _check_paths(mapper: Mapper, planned: Object) -> None:
@@ -189,4 +187,4 @@ def _check_distinct(attribute: Attribute, config: list[Value]) -> None:
     if len(distinct) < len(known):
         name = attribute.name
         detail = f"Two elements of {name} are the same once their defaults are filled in. Remove one."
-        raise Problem("Duplicate element in a set", detail, attribute.lineage[:1])
+        raise Diagnostic("Duplicate element in a set", detail, attribute.lineage[:1])

@@ -14,7 +14,7 @@ from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.signatures import fingerprint
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes, descendants
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import Member
 from restprov.values.types import Type, Value
 
@@ -101,7 +101,7 @@ class Memory:
             return memory
         if private[0] > FORMAT:
             detail = f"Its private data has format {private[0]}, not {FORMAT}. Upgrade restprov to open it."
-            raise Problem("This object's state was written by a newer restprov", detail)
+            raise Diagnostic("This object's state was written by a newer restprov", detail)
         try:
             flags, known, filled, echoes = msgpack.unpackb(private[1:])
             memory.imported, memory.unread = bool(flags & _IMPORTED), bool(flags & _UNREAD)
@@ -112,7 +112,7 @@ class Memory:
                 memory._filled.setdefault(entry[:_DIGEST], set()).add(entry[_DIGEST:])
         except (ValueError, TypeError):
             detail = "Restore the state from a backup, or remove this object from it and import it again."
-            raise Problem("This object's private data in the state is damaged", detail) from None
+            raise Diagnostic("This object's private data in the state is damaged", detail) from None
         return memory
 
     def dump(self) -> bytes:

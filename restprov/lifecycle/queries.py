@@ -9,7 +9,7 @@ from restprov.rest.call import Call
 from restprov.rest.lookup import find, listed
 from restprov.rest.pages import Pager
 from restprov.rest.reply import Gone
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def read_data_source(call: Call, config: Object) -> Object:
@@ -22,7 +22,7 @@ def read_data_source(call: Call, config: Object) -> Object:
     try:
         return fill_unknowns(attributes, planned, find(call, arguments).values(call))
     except Gone as gone:
-        raise Problem(f"No such {call.entry.type_name} was found", gone.detail) from None
+        raise Diagnostic(f"No such {call.entry.type_name} was found", gone.detail) from None
 
 
 def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]:
@@ -31,7 +31,7 @@ def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]
     resource = Call(call.session, call.mapper.item, call.report, call.scope(None)["meta"])
     entry = resource.entry
     is_complete = entry.found_in_list or entry.requests["list"][0].complete
-    kept = [attribute.name for attribute in entry.attributes if attribute.pinned or attribute.lasting]
+    kept = [attribute.name for attribute in entry.attributes if attribute.in_path or attribute.keep_if_absent]
     for item in _items(call, config):
         if whole and not is_complete:
             try:
@@ -55,5 +55,5 @@ def _items(call: Call, arguments: Object) -> Iterator[Object]:
         yield values | {
             name: value
             for name, value in parents.items()
-            if values[name] is None or call.entry.attribute(name).pinned
+            if values[name] is None or call.entry.attribute(name).in_path
         }

@@ -9,13 +9,13 @@ from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
 from restprov.rest.lookup import Elsewhere, find
 from restprov.rest.reply import Gone
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import has_unknown
 
 _RECOVERY_SECONDS = 30
 
 
-def recover(draft: Draft, prior: Object, memory: Memory, problem: Problem) -> Stored:
+def recover(draft: Draft, prior: Object, memory: Memory, diagnostic: Diagnostic) -> Stored:
     """What is read under the new identity, then under the old."""
     call, mapper = draft.call, draft.call.mapper
     results = (a.name for a in draft.attributes if not a.configurable and has_unknown(draft.planned[a.name]))
@@ -31,9 +31,9 @@ def recover(draft: Draft, prior: Object, memory: Memory, problem: Problem) -> St
     candidate, found = _first_found(call, candidates) or (new if moved else old, None)
     was_to_move = identity_of(mapper, draft.planned) != identity_of(mapper, old)
     if candidate is told:
-        problem.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
+        diagnostic.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
     elif candidate == old and was_to_move and call.entry.readable:
-        problem.add(
+        diagnostic.add(
             "The object may exist under its new identity. If it does, remove this one from the state "
             f"and import it:\n\n{import_block(mapper, draft.planned)}"
         )
@@ -48,6 +48,6 @@ def _first_found(call: Call, candidates: list[Object]) -> tuple[Object, Object] 
             return candidate, own_values(call, candidate, find(call, candidate, fresh=True))
         except (Gone, Elsewhere):
             continue
-        except Problem:
+        except Diagnostic:
             break
     return None

@@ -11,7 +11,7 @@ from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found, find, find_among_many
 from restprov.rest.reply import Gone
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def refresh(call: Call, state: Object, private: bytes) -> Stored:
@@ -35,7 +35,7 @@ def _read(call: Call, state: Object, *, is_import: bool) -> Object:
         # An import may name the object by an alias.
         return found.values(call) if is_import else own_values(call, state, found)
 
-    with suppress(Problem):  # Whatever is wrong with the list, the object's own read decides.
+    with suppress(Diagnostic):  # Whatever is wrong with the list, the object's own read decides.
         if listed := find_among_many(call, state):
             return values_of(listed)
     return values_of(find(call, state, refreshing=True))

@@ -49,7 +49,7 @@ def settle(draft: Draft, memory: Memory, *, is_new: bool) -> Stored:
         read = own_values(call, draft.values, draft.whole or _read_back(draft, is_new))
         found = {a.name: keep_unreturned(a, read[a.name], learned[a.name]) for a in draft.attributes}
     state, memory, discrepancies = applied(draft.attributes, draft.planned, found, draft.stored, memory)
-    call.report.problems += [warning(discrepancy, call.report.secrets) for discrepancy in discrepancies]
+    call.report.diagnostics += [warning(discrepancy, call.report.secrets) for discrepancy in discrepancies]
     return Stored(state, memory.dump())
 
 

@@ -10,7 +10,7 @@ from restprov.lifecycle.settle import settle, writing
 from restprov.lifecycle.vacancy import occupant
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
-from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 
 def update(call: Call, prior: Object, planned: Object, config: Object, private: bytes) -> Stored:
@@ -18,7 +18,6 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
     memory = Memory.load(call.mapper, private)
     draft = Draft(call, planned, prior, config)
     values = draft.values
-    call.scope(values)  # For scope() in `compare`.
     if memory.imported and _secrets_added_by(draft, prior):
         memory.keeps_secrets = True
         memory.mark_unmapped()
@@ -38,11 +37,11 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
             has_moved = identity_of(call.mapper, draft.values) != identity_of(call.mapper, prior)
             return settle(draft, memory, is_new=has_moved)
         except Exception as error:
-            problem = as_problem(error)
-            if not draft.may_have_written(problem):
-                raise problem from None
-            call.report.problems.append(problem)
-            return recover(draft, prior, memory, problem)
+            diagnostic = as_diagnostic(error)
+            if not draft.may_have_written(diagnostic):
+                raise diagnostic from None
+            call.report.diagnostics.append(diagnostic)
+            return recover(draft, prior, memory, diagnostic)
 
 
 def _keep_secrets(draft: Draft, prior: Object, memory: Memory) -> None:
@@ -76,4 +75,4 @@ def _check_new_name(call: Call, prior: Object, values: Object) -> None:
         f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
         f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
     )
-    raise Problem(f"A {call.entry.type_name} with the new name exists already", detail)
+    raise Diagnostic(f"A {call.entry.type_name} with the new name exists already", detail)

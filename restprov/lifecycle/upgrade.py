@@ -6,8 +6,8 @@ from typing import Any
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.codec import is_json_dynamic, json_dynamic
-from restprov.values.convert import Converter, Mismatch, as_object, clean_text, collection, converter
-from restprov.values.diagnostics import Problem
+from restprov.values.convert import ConversionError, Converter, as_object, clean_text, collection, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import parse_json
 from restprov.values.paths import path_text
 from restprov.values.types import DYNAMIC, JSON, Type, Value, plain
@@ -19,7 +19,7 @@ def parse_state(text: bytes) -> dict[str, Any]:
     with suppress(ValueError):
         if isinstance(data := parse_json(text), dict):
             return data
-    raise Problem("The stored state is damaged", "It isn't a JSON object. Restore it from a backup.")
+    raise Diagnostic("The stored state is damaged", "It isn't a JSON object. Restore it from a backup.")
 
 
 class Upgrader:
@@ -31,13 +31,13 @@ class Upgrader:
     def upgrade(self, text: bytes) -> Object:
         try:
             values: Object = self._convert(parse_state(text))
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             detail = (
                 f"{path_text(mismatch.path)} can't take its new type without loss: {mismatch}. "
                 "The state is unchanged. Give the attribute a type that holds its value, or a new name; "
                 "or remove the object from the state and import it again."
             )
-            raise Problem("The stored state doesn't fit the mapping", detail) from None
+            raise Diagnostic("The stored state doesn't fit the mapping", detail) from None
         return values
 
 
@@ -54,7 +54,7 @@ def _object(attributes: Attributes, renames: bool) -> Converter:
         for name, member in members:
             try:
                 values[name] = None if (item := source.get(name)) is None else member(item)
-            except Mismatch as mismatch:
+            except ConversionError as mismatch:
                 raise mismatch.under(name) from None
         return values
 
@@ -104,9 +104,9 @@ def _value(attribute: Attribute, type_: Type, renames: bool) -> Converter:
                 data = plain(json_dynamic(data))
         try:
             return convert(data)
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             for reshaped in _reshapings(type_, data):
-                with suppress(Mismatch):
+                with suppress(ConversionError):
                     return convert(reshaped)
             raise mismatch from None
 

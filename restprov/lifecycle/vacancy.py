@@ -7,7 +7,7 @@ from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
 from restprov.rest.lookup import Elsewhere, Found, find
 from restprov.rest.reply import Gone
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def occupant(call: Call, values: Object) -> Found | None:
@@ -16,8 +16,8 @@ def occupant(call: Call, values: Object) -> Found | None:
         return find(call, values)
     except (Gone, Elsewhere):
         return None
-    except Problem as problem:
-        raise problem.add("This was the check that the name is free, so nothing was written.") from None
+    except Diagnostic as diagnostic:
+        raise diagnostic.add("This was the check that the name is free, so nothing was written.") from None
 
 
 def occupant_before_create(call: Call, values: Object) -> Found | None:
@@ -48,5 +48,5 @@ def occupant_before_create(call: Call, values: Object) -> Found | None:
                 "or \"compare: {by: '@'}\" if it doesn't."
             )
             name = attribute.name
-            raise Problem(f"The {name} differs from another only in case", detail, (name,))
+            raise Diagnostic(f"The {name} differs from another only in case", detail, (name,))
     return found

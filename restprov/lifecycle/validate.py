@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from restprov.mapping.mapper.walk import Object, every_value, located_objects
 from restprov.mapping.model import Attribute, Attributes
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import parse_json
 from restprov.values.paths import Key, Path, path_text
 from restprov.values.types import UNKNOWN, Dynamic, Value, has_unknown, is_null
@@ -13,17 +13,19 @@ from restprov.values.types import UNKNOWN, Dynamic, Value, has_unknown, is_null
 _CHECKED_KINDS = ("integer", "number", "json", "dynamic")
 
 
-def validate(attributes: Attributes, config: Object, *, write_only_allowed: bool = True) -> Iterator[Problem]:
+def validate(
+    attributes: Attributes, config: Object, *, write_only_allowed: bool = True
+) -> Iterator[Diagnostic]:
     for attribute, value, path in every_value(attributes, config):
         if value is UNKNOWN or is_null(value) or not attribute.configurable:
             continue
         if attribute.deprecated is not None:
             detail = attribute.deprecated or "It may be removed from a later version of this provider."
-            yield Problem(f"{path_text(path)} is deprecated", detail, path, warning=True)
+            yield Diagnostic(f"{path_text(path)} is deprecated", detail, path, warning=True)
         if attribute.write_only and not write_only_allowed:
             name = path_text(path)
             detail = f"{name} is write-only, which needs Terraform or OpenTofu 1.11 or later. Upgrade."
-            yield Problem("This CLI would store a write-only value", detail, path)
+            yield Diagnostic("This CLI would store a write-only value", detail, path)
         faults = list(_faults(attribute, value, path))
         if not faults and attribute.validate and not has_unknown(value):
             from restprov.mapping.keywords import violations
@@ -31,7 +33,7 @@ def validate(attributes: Attributes, config: Object, *, write_only_allowed: bool
             broken = violations(attribute, value)
             faults = [(_step_into(attribute, path, steps), message) for steps, message in broken]
         for at, message in faults:
-            yield Problem(f"Invalid value for {path_text(at)}", f"{message[:1].upper()}{message[1:]}.", at)
+            yield Diagnostic(f"Invalid value for {path_text(at)}", f"{message[:1].upper()}{message[1:]}.", at)
 
 
 def _step_into(attribute: Attribute, path: Path, steps: Path) -> Path:

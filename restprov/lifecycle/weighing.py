@@ -74,7 +74,7 @@ class Weighing(ABC):
         if is_null(ours):
             state = self.unset(attribute, found, before, at)
             return ours if state is None else state  # A dynamic null keeps its type.
-        if attribute.pinned or (found is None and attribute.lasting):
+        if attribute.in_path or (found is None and attribute.keep_if_absent):
             return fill_unknown(attribute, ours, found)
         if attribute.children:
             return self.nested(attribute, ours, found, before, at)

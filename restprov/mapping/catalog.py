@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from restprov.mapping.expand.context import Context, KnownReferences
-from restprov.mapping.expand.derived import item_data_source, list_block, list_data_source
-from restprov.mapping.expand.entries import expand_entry, expand_function
-from restprov.mapping.expand.provider import expand_provider, provider_context
-from restprov.mapping.expand.resources import expand_resource
+from restprov.mapping.compiler.context import Context, KnownReferences
+from restprov.mapping.compiler.derived import item_data_source, list_block, list_data_source
+from restprov.mapping.compiler.entries import expand_entry, expand_function
+from restprov.mapping.compiler.provider import expand_provider, provider_context
+from restprov.mapping.compiler.resources import expand_resource
 from restprov.mapping.model import Entry, Function, Provider
-from restprov.mapping.place import Place, Position, Steps
-from restprov.values.diagnostics import Problem
+from restprov.mapping.source_location import Position, SourceLocation, Steps
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import parse_json
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Mapping:
     ) -> None:
         self.snapshot = snapshot
         self._documents = documents
-        self._root = Place(self._locate)
+        self._root = SourceLocation(self._locate)
         data = parse_json(snapshot.provider)
         self._context = provider_context(Context(faults, snapshot.references, {}), data, snapshot.credentials)
         self.provider: Provider = expand_provider(
@@ -129,7 +129,7 @@ class Mapping:
         return {name: entry for name in self.resources if (entry := self.list_block(name))}
 
     def _section(
-        self, section: str, expand: Callable[[str, Any, Place], T], prefix: str | None = None
+        self, section: str, expand: Callable[[str, Any, SourceLocation], T], prefix: str | None = None
     ) -> Lazy[T]:
         prefix = f"{self.provider.name}_" if prefix is None else prefix
 
@@ -147,6 +147,6 @@ class Mapping:
 
         try:
             self._documents = self._documents or read_sources(self.files[0], Faults())
-        except Problem:  # It was edited while we ran.
+        except Diagnostic:  # It was edited while we ran.
             return Position(str(self.files[0]))
         return locate(self._documents, steps)

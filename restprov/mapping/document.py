@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, NoReturn
 import yaml
 
 from restprov.mapping.faults import Faults, one_line
-from restprov.mapping.place import Position, Steps
-from restprov.values.diagnostics import Problem
+from restprov.mapping.source_location import Position, Steps
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import parse_json
 from restprov.values.numbers import MAX_DIGITS, bounded_decimal, exact
 
@@ -38,7 +38,7 @@ _JSON_ESCAPE = re.compile(
 _QUOTE_IT = 'a value that starts with "{" or holds braces inside {...} needs quotes, as in "/widgets/{id}"'
 
 
-class Unreadable(Problem):
+class Unreadable(Diagnostic):
     def __init__(self, position: Position, cause: str) -> None:
         super().__init__(one_line(f"{position}: {cause}"))
         self.position = position
@@ -280,5 +280,5 @@ def _mark(event: Any) -> tuple[int, int]:
 
 
 def _is_missing(value: Any) -> bool:
-    """To YAML, an unquoted `{hole}` is a map whose one key has no value."""
+    """To YAML, an unquoted `{placeholder}` is a map whose one key has no value."""
     return isinstance(value, yaml.ScalarEvent) and not value.value and not value.style

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from restprov.mapping.place import Place, Position, Steps
-from restprov.values.diagnostics import Problem
+from restprov.mapping.source_location import Position, SourceLocation, Steps
+from restprov.values.diagnostics import Diagnostic
 
 _KEPT_AT_EACH_END = 450
 
@@ -27,7 +27,7 @@ class Faults:
         # The same for the attributes that `defaults` gives every resource.
         self.defaults_are_whole = True
 
-    def add(self, place: Place, message: str, *, certain: bool = True) -> None:
+    def add(self, place: SourceLocation, message: str, *, certain: bool = True) -> None:
         self._found.append(_Fault(place.position, place.steps, message, certain))
 
     def add_at(self, position: Position, message: str, steps: Steps = ()) -> None:
@@ -72,7 +72,7 @@ class Faults:
 
     def raise_if_any(self) -> None:
         if lines := self.lines():
-            raise Problem("\n".join(lines))
+            raise Diagnostic("\n".join(lines))
 
 
 def one_line(text: str) -> str:

@@ -13,7 +13,7 @@ import referencing
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
 from restprov.mapping.model import Attribute, descendants
-from restprov.mapping.place import Steps
+from restprov.mapping.source_location import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
 from restprov.values.jsontext import dump_json, parse_json

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from restprov.mapping.catalog import Mapping, Snapshot
+from restprov.mapping.compiler.provider import credential_names
+from restprov.mapping.compiler.resources import with_defaults
 from restprov.mapping.document import Document
-from restprov.mapping.expand.provider import credential_names
-from restprov.mapping.expand.resources import with_defaults
 from restprov.mapping.faults import Faults
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.mapping.sources import merge_sources, read_sources
 from restprov.mapping.structure import check_structure
 from restprov.values.jsontext import dump_json
@@ -18,7 +18,7 @@ _SECTIONS = ("resources", "data_sources", "ephemeral_resources", "actions", "fun
 
 
 def load_mapping(path: Path) -> Mapping:
-    """Raises a Problem that lists every fault, one to a line."""
+    """Raises a Diagnostic that lists every fault, one to a line."""
     faults = Faults()
     documents = read_sources(path, faults)
     root = documents[0].data
@@ -30,10 +30,11 @@ def load_mapping(path: Path) -> Mapping:
             check_structure(document, faults)
         elif document.data is not None or document is documents[0]:
             message = 'this isn\'t a mapping; write keys such as "version: 1" and "resources:"'
-            faults.add(Place(document.locate), message)
+            faults.add(SourceLocation(document.locate), message)
     if isinstance(root, dict) and not had_version and "version" not in root:
         faults.add(
-            Place(documents[0].locate), 'the key "version" is missing; start the file with "version: 1"'
+            SourceLocation(documents[0].locate),
+            'the key "version" is missing; start the file with "version: 1"',
         )
     mapping = Mapping(_snapshot(documents, merge_sources(sound, faults), faults), faults, documents)
     _check_meaning(mapping, faults)

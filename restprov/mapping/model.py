@@ -6,9 +6,10 @@ Named tuples, since dataclasses cost a millisecond each at every start.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from restprov.mapping.language.expression import Condition, Expression, Reference
+from restprov.mapping.language.expression import Condition, Expression
+from restprov.mapping.language.scope import Reference
 from restprov.mapping.language.template import Template
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.values.documents import Field
 from restprov.values.paths import Path
 from restprov.values.types import Type, Value
@@ -20,7 +21,7 @@ Parameters = tuple[tuple[str, Template], ...]
 class Attribute(NamedTuple):
     name: str
     type: Type
-    place: Place
+    place: SourceLocation
     # Names from the top, without indexes: the attribute's own identity within its entry.
     lineage: tuple[str, ...] = ()
     children: "tuple[Attribute, ...]" = ()
@@ -39,15 +40,15 @@ class Attribute(NamedTuple):
     compare: str | None = None
     compare_by: Expression | None = None
     # A change replaces the object.
-    replaces: bool = False
+    requires_replace: bool = False
     # An update can change it in the API.
     updatable: bool = False
     # It stays in a body although the request's path holds it.
-    insists: bool = False
+    always_in_body: bool = False
     # It is in a request's path, so replies don't change a value that it has.
-    pinned: bool = False
+    in_path: bool = False
     # A reply that lacks it leaves it as it is: it is captured, or part of the identity.
-    lasting: bool = False
+    keep_if_absent: bool = False
     # It steers the provider and means nothing to the API.
     local: bool = False
     stable: bool = False
@@ -62,6 +63,10 @@ class Attribute(NamedTuple):
     @property
     def configurable(self) -> bool:
         return self.required or self.optional
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [expression for expression in (self.read, self.encode, self.compare_by) if expression]
 
     @property
     def nested(self) -> bool:
@@ -114,7 +119,7 @@ class Wait(NamedTuple):
 
 class Auth(NamedTuple):
     type: str
-    place: Place
+    place: SourceLocation
     # As it was written. Requests that write the same auth share one login.
     text: str
     header: str | None = None
@@ -133,7 +138,7 @@ class Auth(NamedTuple):
 class Request(NamedTuple):
     method: str
     path: Template
-    place: Place
+    place: SourceLocation
     # It changes nothing in the API, so it may be repeated and redirected.
     safe: bool
     query: Parameters = ()
@@ -166,7 +171,7 @@ class Entry(NamedTuple):
 
     name: str
     type_name: str
-    place: Place
+    place: SourceLocation
     attributes: Attributes
     # By operation: create, read, update, delete, list, open, renew, close, invoke. Absent if there is none.
     requests: dict[str, tuple[Request, ...]]
@@ -214,7 +219,7 @@ class Function(NamedTuple):
 
 class Provider(NamedTuple):
     name: str
-    place: Place
+    place: SourceLocation
     description: str
     base_url: Template | None
     headers: Parameters

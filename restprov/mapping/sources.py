@@ -6,7 +6,7 @@ from typing import Any
 
 from restprov.mapping.document import Document, Unreadable, read_document
 from restprov.mapping.faults import Faults
-from restprov.mapping.place import Place, Position, Steps
+from restprov.mapping.source_location import Position, SourceLocation, Steps
 
 MAX_INCLUDE_DEPTH = 16
 MAX_FILES = 2000
@@ -29,7 +29,9 @@ def read_sources(path: Path, faults: Faults) -> list[Document]:
         for index, name in enumerate(as_list(included)):
             if not isinstance(name, str):
                 continue
-            place = Place(document.locate, ("include", index) if isinstance(included, list) else ("include",))
+            place = SourceLocation(
+                document.locate, ("include", index) if isinstance(included, list) else ("include",)
+            )
             file = document.path.parent / name
             real = Path(os.path.realpath(file)) if os.path.isfile(file) else None
             if real is None:
@@ -66,7 +68,7 @@ def merge_sources(documents: list[Document], faults: Faults) -> dict[str, dict[s
                     merged.setdefault(section, {})[name] = entry
                 else:
                     message = f'"{name}" is also defined at {owner.locate((section, name))}; keep one'
-                    faults.add(Place(document.locate, (section, name)), message)
+                    faults.add(SourceLocation(document.locate, (section, name)), message)
     return merged
 
 

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 
 from restprov.mapping.document import Document
 from restprov.mapping.faults import Faults
-from restprov.mapping.place import Place, Steps
+from restprov.mapping.source_location import SourceLocation, Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import as_text
 
@@ -96,7 +96,7 @@ class _Mender:
             else:
                 found = [nodes[-1]] if self._is_untold(nodes[-2], steps[-1]) else []
             for culprit in found:
-                self.faults.add(Place(self.document.locate, steps), _explain(keyword, rule, culprit))
+                self.faults.add(SourceLocation(self.document.locate, steps), _explain(keyword, rule, culprit))
             self._remove(nodes, steps)
 
     def _is_untold(self, holder: Any, key: str | int) -> bool:

@@ -16,7 +16,7 @@ from restprov.plugin.relay import Relay
 from restprov.plugin.server import Server
 from restprov.plugin.service import Service
 from restprov.plugin.stubs import plugin_pb2, tfplugin6_pb2
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 class _Connections:
@@ -50,7 +50,9 @@ def debug_server(mapping: str) -> Iterator[str]:
     """Serve `mapping` in the background, and give the path of the socket."""
     if listener.WINDOWS:
         # A CLI that attaches has no certificate, and every local user can reach a TCP port.
-        raise Problem("--debug needs a Unix socket, to keep other users out", "On Windows, run it under WSL.")
+        raise Diagnostic(
+            "--debug needs a Unix socket, to keep other users out", "On Windows, run it under WSL."
+        )
     connections = _Connections(mapping)
     server = Server(connections.services.get, on_shutdown=lambda: None)
     _add_reflection(server)

@@ -3,7 +3,7 @@
 import binascii
 import os
 
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 PROTOCOL_VERSION = 6
 COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
@@ -16,14 +16,14 @@ def started_by_cli() -> bool:
 
 def check_caller() -> None:
     if not started_by_cli():
-        raise Problem(
+        raise Diagnostic(
             "This is a provider plugin: Terraform or OpenTofu starts it, and it does nothing by itself",
             "To use it, run `restprov install MAPPING`, then `terraform init` and `terraform apply`. "
             "To keep it running in a terminal, run `restprov serve --mapping MAPPING --debug`.",
         )
     offered = os.environ.get("PLUGIN_PROTOCOL_VERSIONS") or str(PROTOCOL_VERSION)
     if str(PROTOCOL_VERSION) not in offered.replace(",", " ").split():
-        raise Problem(
+        raise Diagnostic(
             f"restprov speaks plugin protocol {PROTOCOL_VERSION}, and this CLI offers only {offered}",
             "Use Terraform 1.0 or later, or OpenTofu.",
         )

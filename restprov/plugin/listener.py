@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 WINDOWS = sys.platform == "win32"
 # A Unix socket's path holds 103 bytes on macOS; the folder's name and the socket's take 33 of them.
@@ -60,7 +60,7 @@ def _listen_on_tcp() -> Listener:
         with contextlib.suppress(OSError):
             server = socket.create_server(("127.0.0.1", port))
             return Listener("tcp", f"127.0.0.1:{server.getsockname()[1]}", server)
-    raise Problem(
+    raise Diagnostic(
         f"No port from {lowest} to {highest} is free on 127.0.0.1",
         "The CLI sets that range in PLUGIN_MIN_PORT and PLUGIN_MAX_PORT. Free a port in it.",
     )

@@ -8,7 +8,7 @@ import os
 from typing import TYPE_CHECKING
 
 from restprov.plugin.imports import hollow_out_for_certificate
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     import ssl
@@ -51,7 +51,7 @@ class MutualTls:
         try:
             context.load_verify_locations(cadata=self._client_certificate)
         except (ssl.SSLError, TypeError) as error:
-            raise Problem("PLUGIN_CLIENT_CERT is not a certificate in PEM format", str(error)) from error
+            raise Diagnostic("PLUGIN_CLIENT_CERT is not a certificate in PEM format", str(error)) from error
         context.load_cert_chain(self._certificate_file, self._key_file)
         with open(self._certificate_file) as file:
             certificate = ssl.PEM_cert_to_DER_cert(file.read())

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from restprov.mapping.model import Request
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.equality import canonical
 from restprov.values.jsontext import as_text, dump_json, shape_of
 from restprov.values.types import DYNAMIC
@@ -33,7 +33,7 @@ def encode_body(request: Request, data: Any) -> tuple[str, bytes]:
     wanted = "JSON" if request.encoding in _JSON_TYPES else "an object"
     wanted = "text" if request.encoding == "text" else wanted
     detail = f"The body {request.body} gives {shape_of(data, 1)}, where {request.encoding} needs {wanted}."
-    raise Problem("The request has no usable body", f'{detail} Change "body".')
+    raise Diagnostic("The request has no usable body", f'{detail} Change "body".')
 
 
 def _fields(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -62,10 +62,12 @@ def _part(name: str, value: Any) -> tuple[str | None, bytes, str | None]:
         content = binascii.a2b_base64("".join(value["base64"].split()), strict_mode=True)
     except ValueError:
         detail = f'The "base64" of the part "{name}" isn\'t base64. Use filebase64() or base64encode().'
-        raise Problem("Invalid file content", detail) from None
+        raise Diagnostic("Invalid file content", detail) from None
     content_type = value.get("content_type") or "application/octet-stream"
     if not (isinstance(content_type, str) and content_type.isprintable()):
-        raise Problem("Invalid content type", f'Give the part "{name}" one line of text, such as image/png.')
+        raise Diagnostic(
+            "Invalid content type", f'Give the part "{name}" one line of text, such as image/png.'
+        )
     return _text(value.get("filename") or name), content, content_type
 
 

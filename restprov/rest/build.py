@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from restprov import __version__
-from restprov.mapping.language.expression import Scope
-from restprov.mapping.language.template import Hole, Template
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.language.template import Placeholder, Template
 from restprov.mapping.language.urls import ABSOLUTE_URL, render_path
 from restprov.mapping.model import Entry, Parameters, Request
 from restprov.rest.bodies import encode_body
@@ -81,10 +81,10 @@ def _url(session: Session, entry: Entry, request: Request, scope: Scope, referre
     base = _own_base_url(session, request.base_url, scope) if request.base_url else session.base_url
     match request.path.parts:
         # A URL that the API gave is used whole. What a configuration gave is only ever a segment.
-        case [Hole() as hole] if not any(
+        case [Placeholder() as placeholder] if not any(
             entry.attribute(name).configurable for name in request.path.attributes
         ):
-            link = hole.expression.evaluate(scope)
+            link = placeholder.expression.evaluate(scope)
             if isinstance(link, str) and (link.startswith("/") or ABSOLUTE_URL.match(link)):
                 return resolve(referrer or base, link)
     path = render_path(request.path, scope)
@@ -94,7 +94,7 @@ def _url(session: Session, entry: Entry, request: Request, scope: Scope, referre
 
 
 def _own_base_url(session: Session, template: Template, scope: Scope) -> str:
-    """A hole that starts it, or that the provider fills, is part of a URL. Any other is one segment."""
+    """A placeholder that starts it, or that the provider fills, is part of a URL. Any other is one segment."""
     url = ""
     for part in template.parts:
         alone = template._replace(parts=(part,))

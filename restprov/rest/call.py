@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE, Scope
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.mapper.writing import Writer
 from restprov.rest.report import Report
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import plain
 
 if TYPE_CHECKING:
@@ -37,10 +36,13 @@ class Call:
 
     def scope(self, values: Object | None, **more: Any) -> Scope:
         scope = {**self._scope, "self": plain(values), **more}
-        AMBIENT_SCOPE.set(scope)
         if values and self.mapper.reads_with_fields and "fields" not in scope:
-            scope["fields"] = Writer("read").fields(self.entry.attributes, values, None)
+            scope["fields"] = self.mapper.fields_of_read(values, scope)
         return scope
+
+    def mapper_for(self, values: Object | None) -> Mapper:
+        """The mapper whose expressions see these values as `self`."""
+        return self.mapper.within(self.scope(values)) if self.mapper.calls_scope else self.mapper
 
     def limit(self, operation: str, seconds: float | None) -> None:
         self.deadline = time.monotonic() + seconds if seconds else None
@@ -69,9 +71,9 @@ class Call:
 
     def check(self) -> None:
         if self.stopping.is_set():
-            raise Problem("Interrupted", "The run was stopped before this operation had finished.")
+            raise Diagnostic("Interrupted", "The run was stopped before this operation had finished.")
         if self.is_over:
-            raise Problem("Timed out", self._limit)
+            raise Diagnostic("Timed out", self._limit)
 
     def sleep(self, seconds: float) -> None:
         left = self.deadline - time.monotonic() if self.deadline else threading.TIMEOUT_MAX

@@ -3,13 +3,13 @@
 import time
 from typing import Any
 
-from restprov.mapping.language.expression import Scope
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Request
 from restprov.rest.auth import signer_for
 from restprov.rest.build import Overrides, build, redirected
 from restprov.rest.call import Call
 from restprov.rest.outgoing import Outgoing
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from restprov.rest.report import Exchange
 from restprov.rest.urls import foreign_origin, resolve
 
@@ -40,7 +40,7 @@ class Delivery:
             if following is None:
                 raise foreign_origin(target, f"{reply}, and that redirect")
             built = following
-        raise Failure("Too many redirects", f"{reply}, after {MAX_REDIRECTS} redirects.", None)
+        raise RequestError("Too many redirects", f"{reply}, after {MAX_REDIRECTS} redirects.", None)
 
     def _follows(self, status: int) -> bool:
         is_an_answer = status in self._request.ok.statuses or status in self._call.entry.gone.statuses

@@ -3,7 +3,7 @@
 import json
 import os
 
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _LONGEST_FILE = 2**22
 
@@ -17,4 +17,4 @@ def read_text(argument: str, path: str) -> str:
         cause = error.strerror if isinstance(error, OSError) else "It doesn't hold text"
         # Without the path: what isn't a path may be the secret itself.
         detail = f'{cause}. Check the path in "{argument}"; a relative one starts at {os.getcwd()}.'
-        raise Problem(f"The provider's \"{argument}\" can't be read", detail) from None
+        raise Diagnostic(f"The provider's \"{argument}\" can't be read", detail) from None

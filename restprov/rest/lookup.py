@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE, Condition, Expression, Scope
+from restprov.mapping.language.expression import Condition, Expression
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Request
 from restprov.rest.build import Overrides
@@ -16,7 +17,7 @@ from restprov.rest.runner import send
 from restprov.rest.scans import Collection
 from restprov.rest.urls import request_line
 from restprov.rest.waits import Poll, Waiting
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import deep_merge
 
 
@@ -28,16 +29,15 @@ class Found(NamedTuple):
     captures: Object
 
     def values(self, call: Call, *, strict: bool = True) -> Object:
-        AMBIENT_SCOPE.set(self.scope)
-        faults: dict[str, Problem] = {}
-        values = call.mapper.item.reader.read(self.object, faults) | self.captures
-        for name, problem in faults.items():
+        faults: dict[str, Diagnostic] = {}
+        values = call.mapper.item.within(self.scope).reader.read(self.object, faults) | self.captures
+        for name, diagnostic in faults.items():
             if strict and name not in self.captures:
-                raise problem
+                raise diagnostic
         return values
 
 
-class Elsewhere(Problem):
+class Elsewhere(Diagnostic):
     """A read led to an object with another identity."""
 
 
@@ -50,10 +50,10 @@ def find(call: Call, values: Object, *, fresh: bool = False, refreshing: bool = 
     if len(matches) > 1:
         detail = f"{len(matches)} items of the list have this {' and '.join(call.entry.identity)}."
         remedy = 'Add to "identity", or remove the others.'
-        raise Problem("The identity matches several objects", f"{detail} {remedy}")
+        raise Diagnostic("The identity matches several objects", f"{detail} {remedy}")
     if not matches:
         raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
-    call.mapper.hide_reply(call.report.secrets, matches[0][0])
+    call.mapper.hide_reply(call.report.secrets, matches[0][0], scope)
     return listed(scope, *matches[0])
 
 
@@ -75,7 +75,7 @@ def find_among_many(call: Call, values: Object) -> Found | None:
             call.deadline += time.monotonic() - started
     if match is None:
         return None
-    call.mapper.hide_reply(call.report.secrets, match[0])
+    call.mapper.hide_reply(call.report.secrets, match[0], scope)
     found = listed(scope, *match)
     return found if _read_would_accept(call, found) else None
 
@@ -108,7 +108,7 @@ def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scop
         if attribute and (data := expression.evaluate(seen)) is not None:
             if attribute.sensitive:
                 call.report.secrets.add(data)
-            found[name] = call.mapper.first_reader.captured(name, data, expression)
+            found[name] = call.mapper.within(seen).first_reader.captured(name, data, expression)
     return found
 
 
@@ -164,8 +164,9 @@ def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None
             "or remove it from the state and import it under its new name."
         )
         # A redirect to a login page or to nothing doesn't show that no object is here.
-        is_object = any(call.mapper.reader.read_one(a.name, data) is not None for a in call.mapper.identity)
-        raise (Elsewhere if is_object else Problem)("The read was redirected to another object", detail)
+        reader = call.mapper_for(values).reader
+        is_object = any(reader.read_one(a.name, data) is not None for a in call.mapper.identity)
+        raise (Elsewhere if is_object else Diagnostic)("The read was redirected to another object", detail)
 
 
 def _ask(

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from restprov.rest.urls import Origin, Pairs
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
@@ -24,7 +24,7 @@ def header(name: str, value: str) -> tuple[str, str]:
     value = value.strip()
     if _CONTROL.search(value):
         detail = f'The value for the header "{name}" holds a line break or control character. Take it out.'
-        raise Problem("Invalid header value", detail)
+        raise Diagnostic("Invalid header value", detail)
     return name, value
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from restprov.mapping.language.expression import Scope, truthy
+from restprov.mapping.language.expression import truthy
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Pagination, Request
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.headers import links
-from restprov.rest.reply import Failure, Gone, Reply
+from restprov.rest.reply import Gone, Reply, RequestError
 from restprov.rest.runner import send
 from restprov.rest.urls import resolve
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text
 
@@ -46,10 +47,10 @@ class Pager:
             reply, seen = send(call, self.request, self._scope, overrides, gone=gone)
         except Gone as missing:
             if missing.reply and missing.reply.redirected_from:
-                raise Problem("A list was redirected to nothing", missing.detail) from None
+                raise Diagnostic("A list was redirected to nothing", missing.detail) from None
             self.done, self.last, self.missing = True, missing.reply, missing
             return []
-        except Failure as failure:
+        except RequestError as failure:
             if self.pages and failure.reply and (status := failure.reply.status) in _PAST_THE_END:
                 failure.add(
                     f"This was page {self.pages + 1} of the list. If the API answers so past the last page, "
@@ -69,7 +70,7 @@ class Pager:
                 "The object may lie further on. "
                 f'If an empty page is the end, make "next" ({self.request.place}) null there.'
             )
-            raise Problem("The list doesn't tell whether the object exists", detail)
+            raise Diagnostic("The list doesn't tell whether the object exists", detail)
 
     def items(self, call: Call) -> Iterator[Any]:
         while not self.done:
@@ -118,10 +119,10 @@ class Pager:
         self._position = following
         return True
 
-    def _endless(self, reply: Reply, cause: str) -> Problem:
+    def _endless(self, reply: Reply, cause: str) -> Diagnostic:
         place = self.request.place.at("paginate")
         detail = f'{reply} for page {self.pages}, and {cause}. Check "paginate" ({place}).'
-        return Problem("The list doesn't end", detail)
+        return Diagnostic("The list doesn't end", detail)
 
 
 def _items(reply: Reply, request: Request) -> list[Any]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 import httpcore
 
 from restprov.rest.urls import Origin, origin_of
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def proxy_for(origin: Origin, configured: str | None, tls: Callable[[], SSLContext]) -> httpcore.Proxy | None:
@@ -19,7 +19,7 @@ def proxy_for(origin: Origin, configured: str | None, tls: Callable[[], SSLConte
     url = url if "://" in url else f"http://{url}"
     if (address := origin_of(url)) is None:
         source = '"proxy"' if configured else f"{origin[0].upper()}_PROXY"
-        raise Problem("Invalid proxy", f"Give {source} an HTTP URL, such as http://proxy.example:3128.")
+        raise Diagnostic("Invalid proxy", f"Give {source} an HTTP URL, such as http://proxy.example:3128.")
     (scheme, host, port), parts = address, urlsplit(url)
     return httpcore.Proxy(
         httpcore.URL(scheme=scheme, host=host, port=port, target="/"),

@@ -22,30 +22,34 @@ def check_first_reply(call: Call, request: Request, values: Object, reply: Reply
 def check_parts(call: Call, values: Object, whole: Object, parts: list[tuple[Request, Reply]]) -> None:
     """For several reads, none of which need hold everything: what has vanished, one of them owed us."""
     if any(
-        _is_expected(call, a, values) or (a.replaces and values[a.name])
+        _is_expected(call, a, values) or (a.requires_replace and values[a.name])
         for a in _readable(call)
-        if whole[a.name] is None and not (a.pinned or a.lasting)
+        if whole[a.name] is None and not (a.in_path or a.keep_if_absent)
     ):
         for request, reply in parts:
-            if reply.status < 300 and not request.capture and not _tells_any(call, reply.object):
+            if reply.status < 300 and not request.capture and not _tells_any(call, values, reply.object):
                 raise reply.lacks("a part of the object", request)
 
 
 def _holds_object(call: Call, request: Request, values: Object, reply: Reply) -> bool:
     entry, data, captured = call.entry, reply.object, dict(request.capture)
-    needed = [a for a in _readable(call) if not a.pinned and a.name not in captured]
+    needed = [a for a in _readable(call) if not a.in_path and a.name not in captured]
     is_only = len(entry.requests["read"]) == 1
     if data is None:
-        return not request.select and reply.is_blank and (not is_only or all(a.lasting for a in needed))
+        return (
+            not request.select and reply.is_blank and (not is_only or all(a.keep_if_absent for a in needed))
+        )
     if not isinstance(data, dict):
-        return not (data is reply.body and reply.is_cut_off) and all(a.read or a.lasting for a in needed)
+        return not (data is reply.body and reply.is_cut_off) and all(
+            a.read or a.keep_if_absent for a in needed
+        )
     if not is_only:
         return True
     own = [a for a in needed if a.name not in entry.identity]
     # As in a resource's data source, where nothing tells which attributes the object always has.
     only_results = entry.identity and own and data and not any(a.configurable for a in own)
     expects = only_results or any(_is_expected(call, a, values) for a in needed if a.type.kind in PRIMITIVES)
-    return not expects or _tells_any(call, data)
+    return not expects or _tells_any(call, values, data)
 
 
 def _is_expected(call: Call, attribute: Attribute, values: Object) -> bool:
@@ -60,8 +64,8 @@ def _readable(call: Call) -> list[Attribute]:
     return [attribute for attribute in call.entry.attributes if attribute.returned == "always"]
 
 
-def _tells_any(call: Call, data: Any) -> bool:
-    reader = call.mapper.reader
+def _tells_any(call: Call, values: Object, data: Any) -> bool:
+    reader = call.mapper_for(values).reader
     return any(
         (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None
         for a in _readable(call)
@@ -72,11 +76,12 @@ def _tells_any(call: Call, data: Any) -> bool:
 def changed_by_redirect(call: Call, values: Object, reply: Reply, data: Any) -> Attribute | None:
     """An identity attribute that has another value where the redirect led."""
     before, after = (unquote(urlsplit(url or "").path) for url in (reply.redirected_from, reply.url))
-    for attribute in call.mapper.identity:
+    mapper = call.mapper_for(values)
+    for attribute in mapper.identity:
         value = values[attribute.name]
         word = re.compile(rf"(?<![\w-]){re.escape(as_text(value))}(?![\w-])", re.IGNORECASE)
         kept = len(word.findall(after)) >= len(word.findall(before))
-        told = call.mapper.reader.read_one(attribute.name, data)
+        told = mapper.reader.read_one(attribute.name, data)
         if not (kept if told is None else is_same_name(attribute, value, told)):
             return attribute
     return None

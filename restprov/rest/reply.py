@@ -4,13 +4,14 @@ import json
 import re
 from typing import Any
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE, Condition, Scope
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Request
+from restprov.redaction.secrets import Secrets
 from restprov.rest.outgoing import Outgoing
 from restprov.rest.urls import Pairs, request_line
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import dump_json, parse_json, shape_of
-from restprov.values.secrets import Secrets
 
 _COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
 _MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
@@ -36,7 +37,7 @@ class Reply:
         self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
         self.object = self.body
         # Why `select` gave nothing, for whoever needs the object.
-        self.select_fault: Problem | None = None
+        self.select_fault: Diagnostic | None = None
         # The URL first asked for, if a redirect led from it to this reply.
         self.redirected_from: str | None = None
 
@@ -68,14 +69,11 @@ class Reply:
     def select(self, request: Request, scope: Scope) -> Scope:
         """Picks out the object, and returns the scope that sees this reply."""
         if request.select:
-            AMBIENT_SCOPE.set({**scope, "response": self.response})
             try:
-                self.object = request.select.apply(self.body)
-            except Problem as problem:
-                self.object, self.select_fault = None, problem
-        scope = {**scope, "response": self.response}
-        AMBIENT_SCOPE.set(scope)
-        return scope
+                self.object = request.select.within({**scope, "response": self.response}).apply(self.body)
+            except Diagnostic as diagnostic:
+                self.object, self.select_fault = None, diagnostic
+        return {**scope, "response": self.response}
 
     def says_gone(self, gone: Condition, scope: Scope) -> bool:
         if self.status in gone.statuses:
@@ -108,16 +106,16 @@ class Reply:
             return f"{self} with text that isn't JSON"
         return f"{self} with the shape {shape_of(self.body)}"
 
-    def with_complaint(self, problem: Problem, secrets: Secrets) -> Problem:
+    def with_complaint(self, diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
         """Adds the API's message, since what came as a success may be an error."""
         body = self.body if isinstance(self.body, dict) else {}
         said = {key: body[key] for key in _COMPLAINT_KEYS if body.get(key) and isinstance(body[key], str)}
         if said:
             message = _one_line(_message(secrets.mask_data(said)))
-            problem.add(f'The API said "{message}". If that is an error, declare it in "failed".')
-        return problem
+            diagnostic.add(f'The API said "{message}". If that is an error, declare it in "failed".')
+        return diagnostic
 
-    def lacks(self, wanted: str, request: Request) -> Problem:
+    def lacks(self, wanted: str, request: Request) -> Diagnostic:
         """The error for a reply that doesn't hold what the request was for."""
         if self.select_fault:
             return self.select_fault.add(f"{self.outline}.")
@@ -130,7 +128,7 @@ class Reply:
             f'{source} gives {shape_of(self.object, 1)}, not {wanted}. Write a "select" that finds it. '
             'If this is how the API says that nothing is there, declare that in "gone".'
         )
-        return Problem("The API's reply doesn't fit the mapping", detail)
+        return Diagnostic("The API's reply doesn't fit the mapping", detail)
 
 
 class NoReply(Exception):
@@ -144,7 +142,7 @@ class NoReply(Exception):
         self.passing = passing
 
 
-class Failure(Problem):
+class RequestError(Diagnostic):
     """A request that didn't succeed."""
 
     def __init__(self, summary: str, detail: str, reply: Reply | None, *, uncertain: bool = False) -> None:
@@ -154,7 +152,7 @@ class Failure(Problem):
         self.uncertain = uncertain
 
 
-class Gone(Failure):
+class Gone(RequestError):
     """The object doesn't exist."""
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from restprov.values.diagnostics import Problem
-from restprov.values.secrets import Secrets
+from restprov.redaction.secrets import Secrets
+from restprov.values.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from restprov.rest.reply import Reply
@@ -27,12 +27,12 @@ class Exchange(NamedTuple):
 class Report:
     def __init__(self) -> None:
         self.secrets = Secrets()
-        self.problems: list[Problem] = []
+        self.diagnostics: list[Diagnostic] = []
         self.on_exchange: Callable[[Exchange], None] | None = None
         self.on_progress: Callable[[str], None] | None = None
 
     def warn(self, summary: str, detail: str) -> None:
-        self.problems.append(Problem(summary, detail, warning=True))
+        self.diagnostics.append(Diagnostic(summary, detail, warning=True))
 
     def progress(self, message: str) -> None:
         if self.on_progress:

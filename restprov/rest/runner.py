@@ -1,14 +1,15 @@
 """The one request runner: retries, and the verdict on a reply."""
 
-from restprov.mapping.language.expression import Condition, Scope
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Entry, Request
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.delivery import Delivery
 from restprov.rest.headers import retry_after
-from restprov.rest.reply import Failure, Gone, NoReply, Reply
+from restprov.rest.reply import Gone, NoReply, Reply, RequestError
 from restprov.rest.urls import authority_of, request_line, resolve
-from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.jsontext import as_text
 
 MAX_RETRY_AFTER = 600
@@ -26,7 +27,7 @@ def send(
     gone: Condition | None = None,
     makes_object: bool = False,
 ) -> tuple[Reply, Scope]:
-    """Returns the reply and the scope that sees it, or raises Failure; Gone if `gone` holds.
+    """Returns the reply and the scope that sees it, or raises RequestError; Gone if `gone` holds.
 
     A request that `makes_object` is never repeated after a lost reply, without an idempotency key.
     """
@@ -37,8 +38,12 @@ def send(
     except Exception as error:
         if request.safe or not (sending.earlier_may_have_acted or sending.may_have_acted):
             raise
-        problem = as_problem(error)
-        failure = problem if isinstance(problem, Failure) else Failure(problem.summary, problem.detail, None)
+        diagnostic = as_diagnostic(error)
+        failure = (
+            diagnostic
+            if isinstance(diagnostic, RequestError)
+            else RequestError(diagnostic.summary, diagnostic.detail, None)
+        )
         failure.uncertain = True
         raise failure from None
     finally:
@@ -83,7 +88,7 @@ class _Sending:
                 # A form's usual answer to a success is a 302 or 303.
                 self.may_have_acted = reply.status < 300 or reply.status >= 500 or reply.status in (302, 303)
                 seen = reply.select(self.request, self.scope)
-                call.mapper.hide_reply(call.report.secrets, reply.object)
+                call.mapper.hide_reply(call.report.secrets, reply.object, seen)
                 if not self._worth_repeating(reply, seen):
                     return reply, seen
                 asked_for = retry_after(reply.headers)
@@ -124,17 +129,17 @@ class _Sending:
             return f'It points to {target}. If that means success, say "ok: {reply.status}".'
         return f"It points to {target}; writes never follow a redirect."
 
-    def _refusal(self, reply: Reply, remark: str) -> Failure:
+    def _refusal(self, reply: Reply, remark: str) -> RequestError:
         signs_in = self.overrides.signs_in
         # The reply to a login may hold a token that we know nothing of.
         quote = "" if signs_in and reply.status < 400 else reply.quote(self.call.report.secrets)
         detail = f"{reply}{': ' + quote if quote else '.'}\n{remark}".rstrip()
-        return Failure("Signing in failed" if signs_in else "The API refused the request", detail, reply)
+        return RequestError("Signing in failed" if signs_in else "The API refused the request", detail, reply)
 
-    def _silence(self, lost: NoReply, remark: str) -> Failure:
+    def _silence(self, lost: NoReply, remark: str) -> RequestError:
         built = self.delivery.built
         detail = f"{request_line(built.method, built.url)} got no reply from {authority_of(built.origin)}"
-        return Failure("The API didn't answer", f"{detail}: {lost}. {remark}".rstrip(), None)
+        return RequestError("The API didn't answer", f"{detail}: {lost}. {remark}".rstrip(), None)
 
 
 def _is_named_by_configuration(entry: Entry) -> bool:
@@ -156,8 +161,8 @@ def _pass_on_warnings(call: Call, request: Request, reply: Reply, seen: Scope) -
     assert request.warn is not None
     try:
         warnings = request.warn.evaluate(seen)
-    except Problem as problem:  # The request has succeeded, and an error now would disown what it made.
-        call.report.warn(problem.summary, problem.detail)
+    except Diagnostic as diagnostic:  # The request has succeeded, and an error now would disown what it made.
+        call.report.warn(diagnostic.summary, diagnostic.detail)
         return
     for warning in filter(None, warnings if isinstance(warnings, list) else [warnings]):
         call.report.warn("The API warns", f"{reply}: {as_text(warning)}")

@@ -4,14 +4,14 @@ import threading
 from collections import defaultdict
 from typing import Any
 
-from restprov.mapping.language.expression import Scope
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attributes
 from restprov.rest.call import GLANCE, Call
 from restprov.rest.pages import Pager
 from restprov.rest.reply import Reply
-from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.equality import canonical
 from restprov.values.jsontext import shape_of
 from restprov.values.types import DYNAMIC
@@ -27,7 +27,7 @@ class _Scan:
         self.index: dict[tuple[str, ...], list[Match]] = defaultdict(list)
         self.reads = 0
         self.over = False
-        self.failure: Problem | None = None
+        self.failure: Diagnostic | None = None
         # A second look, for what this one lacks.
         self.recheck: _Scan | None = None
 
@@ -40,7 +40,7 @@ class Collection:
         self._scope = scope
         self._exact = not call.entry.found_in_list
         in_path = self._request.path.attributes
-        self._keys: Attributes = tuple(a for a in call.mapper.identity if a.name not in in_path)
+        self._keys: Attributes = tuple(a for a in call.mapper.within(scope).identity if a.name not in in_path)
         self._changed = threading.Condition()
         self._fetching = False
         self._scan = _Scan(Pager(self._request, scope))
@@ -104,7 +104,7 @@ class Collection:
         while not scan.over:
             self._advance(call, scan)
         if scan.failure:
-            raise Problem(scan.failure.summary, scan.failure.detail)
+            raise Diagnostic(scan.failure.summary, scan.failure.detail)
 
     def _advance(self, call: Call, scan: _Scan) -> None:
         """Fetches the scan's next page, or waits for whoever is fetching. Called with the lock held."""
@@ -121,7 +121,7 @@ class Collection:
             # This read's own time is up. Where no single read can stand in, the next one takes over.
             if call.is_over and not self._exact:
                 raise
-            found, scan.failure = [], as_problem(error)
+            found, scan.failure = [], as_diagnostic(error)
         finally:
             self._changed.acquire()
             self._fetching = False
@@ -133,13 +133,13 @@ class Collection:
         scan.over = scan.pager.done or scan.failure is not None
 
     def _fetch(self, call: Call, pager: Pager) -> list[tuple[tuple[str, ...], Match]]:
-        items, reader = pager.fetch(call), call.mapper.reader
+        items, reader = pager.fetch(call), call.mapper.within(self._scope).reader
         assert pager.last is not None
         named = [({a.name: reader.read_one(a.name, item) for a in self._keys}, item) for item in items]
         if named and all(None in names.values() for names, _ in named):
             wanted = ", ".join(f"{a.name} ({a.place})" for a in self._keys)
             detail = f"{pager.last}, but no item has {wanted}. They have the shape {shape_of(items[0])}."
-            raise Problem("The API's reply doesn't fit the mapping", f'{detail} Check "field".')
+            raise Diagnostic("The API's reply doesn't fit the mapping", f'{detail} Check "field".')
         return [(self._key(names), (item, pager.last)) for names, item in named]
 
     def _key(self, values: Object) -> tuple[str, ...]:

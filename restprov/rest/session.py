@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
 from restprov.mapping.mapper.compiled import secrets_in
+from restprov.redaction.secrets import Secrets
 from restprov.rest.pace import Pace
 from restprov.rest.settings import Settings
 from restprov.rest.urls import Origin, checked_base_url, origin_of
-from restprov.values.secrets import Secrets
 
 if TYPE_CHECKING:
     from restprov.rest.connections import Connections

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Provider
-from restprov.values.convert import Mismatch, converter
-from restprov.values.diagnostics import Problem
+from restprov.values.convert import ConversionError, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_duration
 from restprov.values.types import Value, is_null, plain
 
@@ -29,20 +29,25 @@ class Settings(NamedTuple):
         variables = next(attribute.env for attribute in self.provider.attributes if attribute.name == name)
         fallback = f", or the environment variable {' or '.join(variables)}" if variables else ""
         detail = f'Set "{name}" in the block of the provider "{self.provider.name}"{fallback}.'
-        raise Problem(f'The provider has no "{name}"', detail)
+        raise Diagnostic(f'The provider has no "{name}"', detail)
 
 
 def read_settings(provider: Provider, config: Object) -> Settings:
     arguments = {a.name: plain(_value(a, config.get(a.name))) for a in provider.attributes}
     if config.get("token") and config.get("token_file"):
         detail = 'Set "token" or "token_file", not both.'
-        raise Problem("The provider has two tokens", detail, ("token_file",))
+        raise Diagnostic("The provider has two tokens", detail, ("token_file",))
     # A credential that the block names isn't overruled by its counterpart from the environment.
     if config.get("token") and "token_file" in arguments:
         arguments["token_file"] = None
     if not arguments["base_url"] and provider.base_url:
-        holes = [hole.expression.evaluate({"provider": arguments}) for hole in provider.base_url.holes]
-        arguments["base_url"] = None if None in holes else provider.base_url.render({"provider": arguments})
+        placeholders = [
+            placeholder.expression.evaluate({"provider": arguments})
+            for placeholder in provider.base_url.placeholders
+        ]
+        arguments["base_url"] = (
+            None if None in placeholders else provider.base_url.render({"provider": arguments})
+        )
     check_arguments(arguments)
     retries, rate = arguments["max_retries"], arguments["rate_limit"]
     return Settings(
@@ -66,7 +71,7 @@ def check_arguments(arguments: dict[str, Any]) -> None:
     }
     for name, (wrong, wanted) in faults.items():
         if wrong:
-            raise Problem(f'Invalid "{name}"', f'"{name}" is {arguments[name]}; write {wanted}.', (name,))
+            raise Diagnostic(f'Invalid "{name}"', f'"{name}" is {arguments[name]}; write {wanted}.', (name,))
 
 
 def _value(attribute: Attribute, configured: Value) -> Value:
@@ -84,6 +89,6 @@ def _from_variable(attribute: Attribute, variable: str, text: str) -> Value:
         if kind == "bool":
             return converter(attribute.type)({"1": "true", "0": "false"}.get(text, text.lower()))
         return text if kind == "json" else converter(attribute.type)(text)
-    except Mismatch:
+    except ConversionError:
         detail = f'It fills the provider\'s "{attribute.name}", so it must hold a value of type {kind}.'
-        raise Problem(f"Invalid environment variable {variable}", detail) from None
+        raise Diagnostic(f"Invalid environment variable {variable}", detail) from None

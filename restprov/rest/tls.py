@@ -7,7 +7,7 @@ from typing import Any
 import certifi
 
 from restprov.rest.files import read_text
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def tls_context(arguments: dict[str, Any]) -> ssl.SSLContext:
@@ -57,6 +57,6 @@ def _pem(arguments: dict[str, Any], name: str) -> str:
     return "\n".join(map(str.strip, text.encode("ascii", "ignore").decode().splitlines()))
 
 
-def _unusable(name: str, wanted: str) -> Problem:
+def _unusable(name: str, wanted: str) -> Diagnostic:
     detail = f'Give "{name}" {wanted} as PEM text or the path of a PEM file.'
-    return Problem(f"The provider's \"{name}\" can't be loaded", detail)
+    return Diagnostic(f"The provider's \"{name}\" can't be loaded", detail)

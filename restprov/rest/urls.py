@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote_plus, urlencode, urljoin, urlsplit
 
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 Origin = tuple[str, str, int]
 Pairs = list[tuple[str, str]]
@@ -75,15 +75,15 @@ def checked_base_url(url: str, subject: str) -> str:
             f'{subject} is "{shown}". Write one like https://shop.example/api, '
             "with no user, password, query or fragment."
         )
-        raise Problem("Invalid base URL", detail)
+        raise Diagnostic("Invalid base URL", detail)
     return url.rstrip("/")
 
 
-def foreign_origin(url: str, subject: str) -> Problem:
+def foreign_origin(url: str, subject: str) -> Diagnostic:
     found = origin_of(url)
     target = f"{found[0]}://{authority_of(found)}" if found else "an address that isn't an HTTP URL"
     detail = (
         f"{subject} leads to {target}, which isn't the origin of the provider's base_url. It wasn't sent. "
         'If that server may have your credentials, add it to "origins" under "provider" in the mapping.'
     )
-    return Problem("A request would leave the API's origin", detail)
+    return Diagnostic("A request would leave the API's origin", detail)

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable
 
-from restprov.mapping.language.expression import Condition, Scope
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Wait
 from restprov.rest.call import Call
 from restprov.rest.headers import retry_after
-from restprov.rest.reply import Failure, Gone, Reply
-from restprov.values.diagnostics import Problem
+from restprov.rest.reply import Gone, Reply, RequestError
+from restprov.values.diagnostics import Diagnostic
 
 _DEFAULT_TIMEOUT = 600.0
 # Polls and their retries end this long after the wait's own time is up.
@@ -18,7 +19,7 @@ _FIRST_INTERVAL, _LONGEST_INTERVAL = 0.25, 5.0
 Poll = tuple[Reply, Scope]
 
 
-class WaitFailed(Problem):
+class WaitFailed(Diagnostic):
     """The wait's `failed` held."""
 
 
@@ -37,7 +38,7 @@ class Waiting:
         try:
             with self.call.within(timeout + _LAST_POLL_SECONDS, overdue):
                 if last := self._poll(poll, first, timeout, deleting):
-                    raise Problem("Timed out while waiting", f"{overdue} Last, {last}.")
+                    raise Diagnostic("Timed out while waiting", f"{overdue} Last, {last}.")
         finally:
             # The write has gone on until now, so pages that were fetched meanwhile are stale.
             if not self._in_a_read:
@@ -57,7 +58,7 @@ class Waiting:
                 if wait.until is not None and wait.until.holds(seen):
                     return None
                 self._check_failed(reply, seen)
-            except Failure as failure:
+            except RequestError as failure:
                 if self._ends_with(failure, deleting):
                     return None
                 assert failure.reply is not None
@@ -74,7 +75,7 @@ class Waiting:
     def _goal(self) -> str:
         return '"until: gone"' if self.wait.until is None else f'"until" {self.wait.until}'
 
-    def _ends_with(self, failure: Failure, deleting: bool) -> bool:
+    def _ends_with(self, failure: RequestError, deleting: bool) -> bool:
         """Whether an error is what was waited for. Raises unless it is that, or a replica that lags."""
         wait, reply, gone = self.wait, failure.reply, isinstance(failure, Gone)
         if gone and (wait.until is None or (deleting and wait.request is None)):

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgpack
 
-from restprov.values.convert import Converter, Mismatch, converter
+from restprov.values.convert import ConversionError, Converter, converter
 from restprov.values.jsontext import parse_json
 from restprov.values.numbers import bounded_decimal, exact, number_text
 from restprov.values.types import (
@@ -114,7 +114,7 @@ def json_dynamic(data: Any) -> Value:
     if data is None:
         return None
     if not is_json_dynamic(data):
-        raise Mismatch("a dynamic value as {value, type}", data)
+        raise ConversionError("a dynamic value as {value, type}", data)
     type_ = type_from_wire(data["type"])
     return Dynamic(type_, converter(type_, _JSON_SCALARS)(data["value"]))
 

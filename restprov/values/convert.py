@@ -14,14 +14,14 @@ Converter = Callable[[Any], Value]
 MAX_DEPTH = 100
 
 
-class Mismatch(ValueError):
+class ConversionError(ValueError):
     """Data that a type can't hold. Says its shape and never its value."""
 
     def __init__(self, expected: str, data: Any) -> None:
         super().__init__(f"expected {expected}, found {shape_of(data)}")
         self.path: Path = ()
 
-    def under(self, step: str | int) -> "Mismatch":
+    def under(self, step: str | int) -> "ConversionError":
         self.path = (step, *self.path)
         return self
 
@@ -40,7 +40,7 @@ def _string(data: Any) -> Value:
         return "true" if data else "false"
     if isinstance(data, int | Decimal):
         return format(Decimal(data), "f")
-    raise Mismatch("a string", data)
+    raise ConversionError("a string", data)
 
 
 def _number(data: Any) -> Value:
@@ -52,13 +52,13 @@ def _number(data: Any) -> Value:
         return None
     if isinstance(data, str) and (number := parse_number(data)) is not None:
         return number
-    raise Mismatch("a number", data)
+    raise ConversionError("a number", data)
 
 
 def _integer(data: Any) -> Value:
     number = _number(data)
     if type(number) is Decimal:
-        raise Mismatch("an integer, with no fraction", data)
+        raise ConversionError("an integer, with no fraction", data)
     return number
 
 
@@ -67,13 +67,13 @@ def _bool(data: Any) -> Value:
         return data
     if data in ("true", "false", 0, 1, ""):
         return None if data == "" else data in ("true", 1)
-    raise Mismatch("a bool", data)
+    raise ConversionError("a bool", data)
 
 
 def _infer(data: Any, depth: int = 0) -> tuple[Type, Value]:
     """The type that Terraform's own jsondecode would give the data, and the data as a value."""
     if depth > MAX_DEPTH:
-        raise Mismatch(f"JSON at most {MAX_DEPTH} levels deep", data)
+        raise ConversionError(f"JSON at most {MAX_DEPTH} levels deep", data)
     if isinstance(data, dict):
         pairs = {clean_text(name): _infer(item, depth + 1) for name, item in data.items()}
         members = tuple((name, pair[0]) for name, pair in pairs.items())
@@ -102,7 +102,7 @@ def as_object(data: Any) -> dict[str, Any]:
         return data
     if data == [] or data == "":  # How PHP and Erlang write an empty object.
         return {}
-    raise Mismatch("an object", data)
+    raise ConversionError("an object", data)
 
 
 def collection(kind: str, element: Converter) -> Converter:
@@ -115,7 +115,7 @@ def collection(kind: str, element: Converter) -> Converter:
         for name, item in as_object(data).items():
             try:
                 result[clean_text(name)] = element(item)
-            except Mismatch as mismatch:
+            except ConversionError as mismatch:
                 raise mismatch.under(Key(name)) from None
         return result
 
@@ -123,12 +123,12 @@ def collection(kind: str, element: Converter) -> Converter:
         if type(data) is not list:
             if data is None or data == "":
                 return None
-            raise Mismatch("an array", data)
+            raise ConversionError("an array", data)
         result: list[Value] = []
         try:
             for item in data:
                 result.append(element(item))
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             raise mismatch.under(Member() if kind == "set" else len(result)) from None
         return result
 
@@ -145,7 +145,7 @@ def record(members: dict[str, Converter]) -> Converter:
         for name, member in members.items():
             try:
                 result[name] = member(source.get(name))
-            except Mismatch as mismatch:
+            except ConversionError as mismatch:
                 raise mismatch.under(name) from None
         return result
 
@@ -176,7 +176,7 @@ def converter(type_: Type, scalars: dict[str, Converter] | None = None) -> Conve
         if data is None:
             return None
         if not isinstance(data, list) or len(data) != len(type_.members):
-            raise Mismatch(f"an array of {len(type_.members)}", data)
+            raise ConversionError(f"an array of {len(type_.members)}", data)
         return list(members({str(i): item for i, item in enumerate(data)}).values())
 
     return convert_tuple

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from restprov.values.paths import Path
 
 
-class Problem(Exception):
+class Diagnostic(Exception):
     """What went wrong, where, and what to do. Raised, or collected beside a result."""
 
     def __init__(self, summary: str, detail: str = "", path: Path = (), *, warning: bool = False) -> None:
@@ -15,7 +15,7 @@ class Problem(Exception):
         self.path = path
         self.warning = warning
 
-    def add(self, advice: str) -> "Problem":
+    def add(self, advice: str) -> "Diagnostic":
         self.detail = f"{self.detail}\n\n{advice}" if self.detail else advice
         return self
 
@@ -23,17 +23,17 @@ class Problem(Exception):
         return f"{self.summary}\n{self.detail}" if self.detail else self.summary
 
 
-def as_problem(error: Exception) -> Problem:
+def as_diagnostic(error: Exception) -> Diagnostic:
     """Any exception as something to report, so that not even a bug costs the caller its state."""
-    if isinstance(error, Problem):
+    if isinstance(error, Diagnostic):
         return error
     if isinstance(error, RecursionError):
-        return Problem("A value is nested too deeply", "restprov handles values up to 100 levels deep.")
+        return Diagnostic("A value is nested too deeply", "restprov handles values up to 100 levels deep.")
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)
     place = f" in {frames[-1].name}, line {frames[-1].lineno}" if frames else ""
-    return Problem(
+    return Diagnostic(
         "Internal error in restprov", f"{type(error).__name__}{place}: {error}\nPlease report this."
     )
 

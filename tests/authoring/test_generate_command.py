@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from restprov.cli.main import main
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from tests.support.openapi import (
     ID,
     STRING,
@@ -161,6 +161,6 @@ def test_a_damaged_document_gives_a_valid_draft_or_a_clear_refusal(tmp_path):
     for seed in range(200):
         try:
             drafts += bool(Drafted(tmp_path, _damage(spec, random.Random(seed))).resources)
-        except Problem as problem:
+        except Diagnostic as problem:
             assert "isn't an OpenAPI" in str(problem), f"seed {seed}"
     assert drafts > 150

@@ -3,7 +3,7 @@ from textwrap import dedent, indent
 import pytest
 
 from restprov.mapping.loader import load_mapping
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _HEAD = "version: 1\nprovider: {name: shop}\nresources:\n  widget:\n"
 
@@ -24,7 +24,7 @@ class Files:
         return load_mapping(self.write(text, name))
 
     def faults(self, text, name="m.yaml"):
-        with pytest.raises(Problem) as raised:
+        with pytest.raises(Diagnostic) as raised:
             self.load(text, name)
         return str(raised.value).splitlines()
 

@@ -10,7 +10,7 @@ import pytest
 
 from restprov.mapping.document import MAX_FILE_BYTES, read_document
 from restprov.plugin.service.schemas import describe
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 DATA = {"version": 1, "provider": {"description": "Café 🛒 a/b\\ud83d\\ude00\x85"}, "list": [1, True, None]}
 YAML = r"""version: 1
@@ -78,7 +78,7 @@ def test_merge_keys_give_way_to_written_ones_and_keep_their_place(files):
     ],
 )
 def test_a_file_that_cannot_be_read_gets_its_line_and_cause(files, content, place, cause):
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(Diagnostic) as raised:
         read_document(files.write(content))
     assert str(raised.value).startswith(f"m.yaml:{place}")
     assert cause in str(raised.value)

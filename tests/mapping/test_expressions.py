@@ -6,17 +6,17 @@ from urllib.parse import unquote
 
 import pytest
 
-from restprov.mapping.expand.context import Context
+from restprov.mapping.compiler.context import Context
 from restprov.mapping.faults import Faults
 from restprov.mapping.language.expression import Expression, field_path
 from restprov.mapping.language.functions import ARITIES
 from restprov.mapping.language.syntax import mistakes
 from restprov.mapping.language.urls import check_path, render_path
-from restprov.mapping.place import Place, Position
-from restprov.values.diagnostics import Problem
+from restprov.mapping.source_location import Position, SourceLocation
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import dump_json, parse_json
 
-PLACE = Place(lambda _: Position("m.yaml", 3, 5), ("path",))
+PLACE = SourceLocation(lambda _: Position("m.yaml", 3, 5), ("path",))
 CONTEXT = Context(None, {}, {"self": None})
 DATA = parse_json(
     '{"big": 9007199254740993, "tenths": [0.1, 0.2], "items": [{"n": 2.5}, {"n": 1}], "s": "Ab"}'
@@ -71,7 +71,7 @@ def test_an_expression_gives_its_exact_result(text, result):
     "text", ["lower(big)", "base64_decode('%')", "from_json(s)", "url_decode('%ff')", "s < big", "items[::0]"]
 )
 def test_an_expression_that_fails_names_its_place_and_no_value(text):
-    with pytest.raises(Problem, match=r"m\.yaml:3:5") as raised:
+    with pytest.raises(Diagnostic, match=r"m\.yaml:3:5") as raised:
         Expression(text, PLACE).evaluate(DATA)
     assert "Ab" not in str(raised.value)
     assert "9007" not in str(raised.value)
@@ -99,7 +99,7 @@ def test_any_call_of_any_function_gives_json_or_a_problem():
             text = (
                 f"{name}({', '.join(chance.choices(arguments, k=chance.randint(least, most or least + 1)))})"
             )
-            with suppress(Problem):
+            with suppress(Diagnostic):
                 results += not mistakes(text) and bool(dump_json(Expression(text, PLACE).evaluate(DATA)))
     assert results > 1000
 
@@ -154,7 +154,7 @@ def test_a_value_in_a_path_stays_one_segment_or_is_refused():
         value = "".join(chance.choices("/.%?#&= +;{}\\\né🛒a2F", k=chance.randint(0, 4)))
         for template, parts, rest in ((one, [value], ["z"]), (many, value.split("/"), [])):
             if {"", ".", ".."} & set(parts):
-                with pytest.raises(Problem, match="another object"):
+                with pytest.raises(Diagnostic, match="another object"):
                     render_path(template, {"self": {"x": value}})
             else:
                 path = render_path(template, {"self": {"x": value}})
@@ -165,7 +165,7 @@ def test_a_value_in_a_path_stays_one_segment_or_is_refused():
 def test_a_plan_refuses_a_bad_segment_also_before_a_query():
     template = CONTEXT.template("/a/{x}?q={y}", PLACE)
     check_path(template, {"y": ".."})
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(Diagnostic) as raised:
         check_path(template, {"x": ".."})
     assert raised.value.path == ("x",)
 
@@ -182,7 +182,7 @@ def test_any_text_as_a_template_gives_faults_or_a_path():
             chance.choice([text, f"/{{{text}}}"]), PLACE
         )
         if not faults.lines():
-            with suppress(Problem):
+            with suppress(Diagnostic):
                 rendered += render_path(template, {"self": DATA}).isascii()
     assert rendered > 500
 

@@ -13,7 +13,7 @@ from restprov.mapping.document import read_document
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.structure import schema_text
 from restprov.plugin.service.schemas import describe
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import dump_json
 
 EXAMPLES = sorted(
@@ -68,8 +68,8 @@ def mutate(chance, data):
 def passes(files, content, name):
     try:
         mapping = files.load(content, name)
-    except Problem as problem:
-        assert [line for line in str(problem).split("\n") if not FAULT.fullmatch(line)] == []
+    except Diagnostic as diagnostic:
+        assert [line for line in str(diagnostic).split("\n") if not FAULT.fullmatch(line)] == []
         return False
     assert describe(Mapping(mapping.snapshot)) == describe(mapping)
     return True
@@ -121,16 +121,26 @@ def random_attributes(chance, depth=0):
 
 def random_entry(chance, section):
     attributes = random_attributes(chance)
-    hole = f"/{{self.{chance.choice(list(attributes))}}}"
+    placeholder = f"/{{self.{chance.choice(list(attributes))}}}"
     if section == "functions":
         parameters = [{"name": name, **item} for name, item in attributes.items()]
         return {"parameters": parameters[1:], "returns": next(iter(attributes.values())), "expression": "@"}
     if section == "resources":
-        optional = {"list": chance.choice(["/all", hole]), "timeouts": {}, "identity": [], "update": False}
+        optional = {
+            "list": chance.choice(["/all", placeholder]),
+            "timeouts": {},
+            "identity": [],
+            "update": False,
+        }
         chosen = {key: value for key, value in optional.items() if chance.random() < 0.4}
-        return {"create": "/c", "read": chance.choice(["/r", hole]), "attributes": attributes, **chosen}
+        return {
+            "create": "/c",
+            "read": chance.choice(["/r", placeholder]),
+            "attributes": attributes,
+            **chosen,
+        }
     operation = {"data_sources": "read", "ephemeral_resources": "open", "actions": "invoke"}[section]
-    return {operation: chance.choice(["/r", hole]), "attributes": attributes}
+    return {operation: chance.choice(["/r", placeholder]), "attributes": attributes}
 
 
 def random_mapping(folder, seed, size):
@@ -142,7 +152,7 @@ def random_mapping(folder, seed, size):
             path.write_text(json.dumps({"version": 1} | (part := make())))
             try:
                 load_mapping(path)
-            except Problem:
+            except Diagnostic:
                 continue
             return part
 

@@ -18,7 +18,7 @@ from restprov.rest.reply import NoReply, Reply
 from restprov.rest.report import Report
 from restprov.rest.session import Session
 from restprov.rest.settings import read_settings
-from restprov.values.diagnostics import as_problem
+from restprov.values.diagnostics import as_diagnostic
 from tests.reliability import sequences
 from tests.reliability.cores import CREDENTIALS, MAPPINGS, StateInMemory
 from tests.reliability.faults import REFUSED, Fault, Gateway
@@ -114,7 +114,7 @@ class Core(StateInMemory):
                 if action := _action(mapper, config, stored, tainted):
                     actions.append((address, action, config))
             except Exception as error:
-                errors.append((address, str(as_problem(error))))
+                errors.append((address, str(as_diagnostic(error))))
         return state, actions
 
     def _write(self, session, address, config, errors):
@@ -122,7 +122,7 @@ class Core(StateInMemory):
         prior, tainted = self._stored(address)
         planned = config and plan.plan(mapper, config, *prior).state
         stored = apply.apply(Call(session, mapper, report), config, prior, planned)
-        failures = [(address, str(problem)) for problem in report.problems if not problem.warning]
+        failures = [(address, str(diagnostic)) for diagnostic in report.diagnostics if not diagnostic.warning]
         errors += failures
         if stored.state is not None:
             self.objects[address] = _Object(*stored, tainted or bool(failures and prior.state is None))

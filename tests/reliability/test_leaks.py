@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from restprov.values.secrets import MASK, Secrets
+from restprov.redaction.secrets import MASK, Secrets
 from tests.reliability.cores import MAPPINGS
 from tests.reliability.echoing import FAILURES, EchoingApi
 from tests.reliability.marks import marked, places_in

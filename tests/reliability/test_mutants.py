@@ -7,17 +7,17 @@ import pytest
 from restprov.lifecycle import create, draft, plan, refresh, update
 from restprov.lifecycle.private import Stored
 from restprov.rest import recognition
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from tests.reliability.scripts import random_script
 from tests.reliability.simulation import shrunk, simulate
 
 
-def reraise(_, draft, problem):
-    raise problem
+def reraise(_, draft, diagnostic):
+    raise diagnostic
 
 
 def swallow_failed_updates(run, self, request, operation):
-    with suppress(*[Failure] * (operation == "update")):
+    with suppress(*[RequestError] * (operation == "update")):
         run(self, request, operation)
 
 

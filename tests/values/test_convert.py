@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from restprov.values.convert import Mismatch, converter
+from restprov.values.convert import ConversionError, converter
 from restprov.values.equality import equal
 from restprov.values.jsontext import as_text, dump_json, parse_json, shape_of
 from restprov.values.paths import path_text
@@ -47,13 +47,13 @@ def test_a_value_is_converted_where_nothing_is_lost(type_, text, value):
     ],
 )
 def test_a_lossy_conversion_is_refused(type_, text):
-    with pytest.raises(Mismatch):
+    with pytest.raises(ConversionError):
         converter(type_)(parse_json(text))
 
 
 def test_a_mismatch_has_its_path_and_no_value():
     type_ = Type("map", Type("list", Type("object", None, (("port", INTEGER),))))
-    with pytest.raises(Mismatch) as raised:
+    with pytest.raises(ConversionError) as raised:
         converter(type_)({"web": [{"port": 1}, {"port": "hunter2"}]})
     assert (path_text(raised.value.path), str(raised.value)) == (
         '["web"][1].port',

@@ -7,7 +7,7 @@ from restprov.lifecycle.identity import import_id, parse_import_id
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.values.convert import clean_text
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.hcl import quoted
 
 PIECES = [*'$$%%{{}~"\\/ \n\r\t\0\x1b\x7f\x85\u2028\ufeffnué🛒', "${", "%{", "%2F", "%25", "%2f", "\\u0041"]
@@ -37,5 +37,5 @@ def test_an_import_id_gives_back_its_identity_and_any_other_text_is_refused_or_r
     for n, (a, b, c) in enumerate(zip(*(texts(seed, 2000, 1) for seed in range(3)), strict=True)):
         identity = {"a": a, "n": n**9 - 1, "b": b, "c": c}
         assert parse_import_id(mapper, import_id(mapper, identity)) == identity
-        with suppress(Problem):
+        with suppress(Diagnostic):
             assert set(parse_import_id(mapper, f"{a}/{n}/{b}{c}")) == set(identity)

@@ -7,7 +7,7 @@ from typing import Any
 
 from restprov.mapping.keywords import violations
 from restprov.mapping.model import Attribute, Attributes
-from restprov.values.convert import Mismatch, converter
+from restprov.values.convert import ConversionError, converter
 from restprov.values.hcl import quoted
 from restprov.values.jsontext import dump_json
 from restprov.values.types import Type
@@ -97,7 +97,7 @@ def _is_accepted(attribute: Attribute, data: Any) -> bool:
         return True
     try:
         return not any(violations(attribute, converter(attribute.type)(data)))
-    except Mismatch:
+    except ConversionError:
         return False
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from restprov.authoring.docs.pages import FOLDERS
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _STAMP = re.compile(r"# Written by `restprov docs`.*\n")
 
@@ -17,7 +17,7 @@ def save_pages(pages: dict[str, str], folder: Path, provider: str) -> list[Path]
         file for file in files if (file.exists() or file.is_symlink()) and not _is_ours(file, provider)
     ]
     if foreign:
-        raise Problem(
+        raise Diagnostic(
             "Nothing was written: these files were edited, or aren't this provider's pages",
             "".join(f"  {file}\n" for file in foreign) + "Move or delete them, or choose another --output.",
         )

@@ -105,7 +105,9 @@ def _entry(kind: _Kind, entry: Entry, provider: str) -> Iterator[str]:
 
 
 def _never_replacing(attributes: Attributes) -> Attributes:
-    return tuple(a._replace(replaces=False, children=_never_replacing(a.children)) for a in attributes)
+    return tuple(
+        a._replace(requires_replace=False, children=_never_replacing(a.children)) for a in attributes
+    )
 
 
 def _import(resource: Entry) -> Iterator[str]:

@@ -74,7 +74,7 @@ def _facts(attribute: Attribute, path: tuple[str, ...]) -> Iterator[str]:
         yield f"Default: {_code(literal(plain(attribute.default)))}."
     if attribute.env:
         yield f"Falls back to {' or '.join(map(_code, attribute.env))} in the environment."
-    if attribute.replaces:
+    if attribute.requires_replace:
         yield "A change replaces the object."
     if attribute.children:
         yield f"See [its attributes](#{_anchor((*path, attribute.name))})."

@@ -16,7 +16,11 @@ def find_capture(views: Views, on_item: Operation, name: str, source: str, *, re
     # A job has an ID and a Location of its own, which must never pass for the object's.
     if create.successes.keys() == {"202"} and not reply.readable.keys() & views.create.fields.keys():
         raise Unmappable("its create starts a job, which needs a `wait`")
-    given = source if source in reply.readable else key_field(on_item.hole(-1), on_item.route.noun, [reply])
+    given = (
+        source
+        if source in reply.readable
+        else key_field(on_item.placeholder(-1), on_item.route.noun, [reply])
+    )
     if given:
         if given != source or not read_by_field:
             capture[name] = field_path(["response", "body", *views.created.fields, given])
@@ -34,7 +38,7 @@ def find_capture(views: Views, on_item: Operation, name: str, source: str, *, re
 
 def _from_location(item: Route) -> str:
     # Splitting at the collection's name makes any other address fail, rather than give a wrong ID.
-    ahead, _, behind = item.template([""] * len(item.holes)).rpartition("{}")
+    ahead, _, behind = item.template([""] * len(item.placeholders)).rpartition("{}")
     marker = re.search(r"(/[\w.~-]+)?/$", ahead, re.ASCII)
     expression = f"split(response.headers.location, '{marker[0] if marker else '/'}')[-1]"
     if behind:

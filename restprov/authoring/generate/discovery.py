@@ -27,7 +27,7 @@ class Endpoints:
 
     @property
     def nested(self) -> bool:
-        """Whether the item's path continues the create's, so that they share their holes."""
+        """Whether the item's path continues the create's, so that they share their placeholders."""
         return self.create.route.segments[: len(self.item.segments) - 1] == self.item.segments[:-1]
 
 
@@ -38,10 +38,10 @@ def discover(routes: list[Route]) -> list[Endpoints]:
     found: dict[Operation, Endpoints] = {}
     orphans = []
     for item in usable:
-        collection = by_segments.get(item.segments[:-1]) if item.ends_in_hole else None
+        collection = by_segments.get(item.segments[:-1]) if item.ends_in_placeholder else None
         if create := _own_create(item, collection, by_segments):
             found.setdefault(create, Endpoints(create, item, collection))
-        elif item.ends_in_hole and item.operations.keys() >= {"GET", "DELETE"}:
+        elif item.ends_in_placeholder and item.operations.keys() >= {"GET", "DELETE"}:
             orphans.append(item)
     spare = _spare_posts(usable, found)
     for item in sorted(orphans, key=lambda item: len(item.segments)):
@@ -57,7 +57,7 @@ def _spare_posts(routes: list[Route], claimed: Container[Operation]) -> dict[str
     """By noun, the POSTs to a collection that create nothing so far."""
     spare: dict[str, list[Operation]] = {}
     for route in routes:
-        if (post := _current(route, "POST")) and post not in claimed and not route.ends_in_hole:
+        if (post := _current(route, "POST")) and post not in claimed and not route.ends_in_placeholder:
             spare.setdefault(route.noun, []).append(post)
     return spare
 
@@ -70,7 +70,7 @@ def _creating_puts(routes: list[Route], known: list[Endpoints]) -> Iterator[Oper
         put = _current(item, "PUT")
         if not put or put.verbs & UPDATE_VERBS or item in items or _stored(item).origin in made:
             continue
-        if item.ends_in_hole and item.operations.keys() & {"GET", "DELETE"}:
+        if item.ends_in_placeholder and item.operations.keys() & {"GET", "DELETE"}:
             yield put
 
 
@@ -85,7 +85,7 @@ def why_unused(route: Route) -> str:
         return "it can only be read"
     if all(operation.node.flag("deprecated") for operation in route.operations.values()):
         return "it is deprecated"
-    if route.ends_in_hole and methods & {"GET", "DELETE"}:
+    if route.ends_in_placeholder and methods & {"GET", "DELETE"}:
         return "no operation was found that creates the object"
     if "GET" in methods and methods & {"PUT", "PATCH"}:
         return "it looks like settings that always exist, which need `adopt: true`"
@@ -106,15 +106,19 @@ def _own_create(
 ) -> Operation | None:
     methods = item.operations.keys()
     put, post = _current(item, "PUT"), _current(item, "POST")
-    if not item.ends_in_hole:
+    if not item.ends_in_placeholder:
         # Its parent has at most one, such as `/buckets/{name}/policy`.
-        single = item.holes and methods >= {"GET", "DELETE"} and item.operations["GET"].reply.kind == "object"
+        single = (
+            item.placeholders
+            and methods >= {"GET", "DELETE"}
+            and item.operations["GET"].reply.kind == "object"
+        )
         return put if single else None
     if not methods & {"GET", "DELETE"}:
         return None
     spelled_out = (by_segments.get((*item.segments[:-1], verb)) for verb in SPELLED_OUT)
     for route in (collection, *spelled_out):
-        if route and not route.ends_in_hole and (create := _current(route, "POST")):
+        if route and not route.ends_in_placeholder and (create := _current(route, "POST")):
             return create
     if post and says_it_creates(post):
         return post

@@ -13,7 +13,7 @@ from restprov.authoring.generate.provider import base_address, draft_provider, p
 from restprov.authoring.generate.resources import draft_resource
 from restprov.authoring.generate.routes import HOLE, Route, read_routes
 from restprov.authoring.generate.selection import Selection
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _HEADER = """\
 # yaml-language-server: $schema=restprov.schema.json
@@ -75,7 +75,7 @@ def draft_mapping(file: Path, name: str | None, selection: Selection) -> Draft:
 def _check_version(document: Node) -> None:
     version = document.value("openapi") or document.value("swagger")
     if not re.match(r"[23](\.|$)", str(version)):
-        raise Problem(
+        raise Diagnostic(
             f"{document.file}: this isn't an OpenAPI 2.0, 3.0 or 3.1 document",
             "One has `openapi: 3.x` or `swagger: 2.0` at the top.",
         )

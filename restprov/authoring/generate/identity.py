@@ -1,4 +1,4 @@
-"""The attributes that fill the holes of a resource's paths, and how bodies and replies carry them."""
+"""The attributes that fill the placeholders of a resource's paths, and how bodies and replies carry them."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
@@ -61,7 +61,7 @@ def send_in_body(identity: Identity, views: Views, name: str, source: str, *, in
 def allow_rename(identity: Identity, views: Views, name: str, source: str) -> None:
     """An update with a schema of its own, in which the name is optional, takes a new name there."""
     update = views.update
-    if not update or source not in update.fields or not update.operation.route.ends_in_hole:
+    if not update or source not in update.fields or not update.operation.route.ends_in_placeholder:
         return
     own_schema = update.body.shape.origin not in (views.create.body.shape.origin, views.stored.shape.origin)
     if own_schema and source not in update.body.shape.required and words(source)[-1] in NAMES:

@@ -1,4 +1,4 @@
-"""Which field of an object goes into a hole of its path.
+"""Which field of an object goes into a placeholder of its path.
 
 A wrong choice could address somebody else's object, so where two fields could be meant, none is.
 """
@@ -14,16 +14,16 @@ NAMES = ("name", "username", "login", "slug", "key")
 _NUMBERS = ("number", "index", "iid")
 
 
-def hole_name(hole: Parameter, noun: str) -> str:
+def hole_name(placeholder: Parameter, noun: str) -> str:
     """Its name in snake_case, with `id2` as `id` and `widgetname` as `widget_name`."""
-    name = re.sub(r"(?<=id)_?\d$", "", snake_case(hole.name))
+    name = re.sub(r"(?<=id)_?\d$", "", snake_case(placeholder.name))
     last = words(noun)[-1]
     if name in (f"{last}name", f"{last}id") and name != "username":
         return f"{last}_{name.removeprefix(last)}"
     return name
 
 
-def key_field(hole: Parameter, noun: str, shapes: list[Shape]) -> str | None:
+def key_field(placeholder: Parameter, noun: str, shapes: list[Shape]) -> str | None:
     """The API's name for the field, from whichever of the shapes has the likeliest."""
     fields = {
         name: shape.properties[field]
@@ -31,8 +31,8 @@ def key_field(hole: Parameter, noun: str, shapes: list[Shape]) -> str | None:
         for name, field in shape.spellings.items()
         if shape.properties[field].kind in ("string", "integer", "number", "any")
     }
-    for name in _candidates(hole, noun, fields):
-        if name in fields and not (hole.shape.kind == "integer" and _is_text_only(name, fields[name])):
+    for name in _candidates(placeholder, noun, fields):
+        if name in fields and not (placeholder.shape.kind == "integer" and _is_text_only(name, fields[name])):
             return next(shape.spellings[name] for shape in shapes if name in shape.spellings)
     return None
 
@@ -41,9 +41,9 @@ def _is_text_only(name: str, field: Shape) -> bool:
     return field.kind == "string" and words(name)[-1] not in IDS
 
 
-def _candidates(hole: Parameter, noun: str, fields: dict[str, Shape]) -> list[str]:
-    """The names that the hole's field may have, the likeliest first."""
-    name = hole_name(hole, noun)
+def _candidates(placeholder: Parameter, noun: str, fields: dict[str, Shape]) -> list[str]:
+    """The names that the placeholder's field may have, the likeliest first."""
+    name = hole_name(placeholder, noun)
     parts, thing = name.split("_"), words(noun)[-1]
     ids = [*IDS[:1], f"{noun}_id", f"{thing}_id", *IDS[1:]]
     names = [*NAMES[:1], f"{noun}_name", f"{thing}_name", f"new_{thing}_name"]
@@ -56,25 +56,27 @@ def _candidates(hole: Parameter, noun: str, fields: dict[str, Shape]) -> list[st
     if parts[-1] in _NUMBERS:
         return [*endings, *_NUMBERS]
     if parts[-1] == "name":
-        return [*endings, *names, *_qualified_names(hole, fields)]
+        return [*endings, *names, *_qualified_names(placeholder, fields)]
     if name == "username":
         return [name, "user_name", "login", "name"]
     if parts[-1] != thing:
         return [*endings, f"{noun}_{name}"]
     # `/widgets/{widget}` doesn't say which field it means.
-    said = next((word for word in words(hole.description) if word in (*IDS, *NAMES, *_NUMBERS)), "")
-    if said in _NUMBERS or (not said and hole.shape.kind == "integer" and fields.keys() & set(_NUMBERS)):
+    said = next((word for word in words(placeholder.description) if word in (*IDS, *NAMES, *_NUMBERS)), "")
+    if said in _NUMBERS or (
+        not said and placeholder.shape.kind == "integer" and fields.keys() & set(_NUMBERS)
+    ):
         return [said]
     has_text_id = "id" in fields and fields["id"].kind == "string"
-    if said in IDS or hole.shape.kind == "integer" or (not said and has_text_id):
+    if said in IDS or placeholder.shape.kind == "integer" or (not said and has_text_id):
         return [said, *ids]
     return [name, said, *names, *NAMES]
 
 
-def _qualified_names(hole: Parameter, fields: dict[str, Shape]) -> list[str]:
-    """A field such as `rule_name`, if the hole's description names it or no other is current."""
+def _qualified_names(placeholder: Parameter, fields: dict[str, Shape]) -> list[str]:
+    """A field such as `rule_name`, if the placeholder's description names it or no other is current."""
     found = [name for name in fields if name.endswith("_name") and name not in ("display_name", "full_name")]
-    described = [name for name in found if name in snake_case(hole.description)]
+    described = [name for name in found if name in snake_case(placeholder.description)]
     current = [name for name in found if not _is_deprecated(fields[name])]
     return next((names for names in (described, current) if len(names) == 1), [])
 

@@ -7,7 +7,7 @@ from functools import cache
 
 import inflection
 
-from restprov.mapping.language.expression import LITERAL_WORDS
+from restprov.mapping.language.scope import LITERAL_WORDS
 
 MAX_NAME_LENGTH = 80
 MAX_DESCRIPTION_LENGTH = 400

@@ -1,4 +1,4 @@
-"""The attribute for the last hole of an item's path, which names the object itself."""
+"""The attribute for the last placeholder of an item's path, which names the object itself."""
 
 from restprov.authoring.generate.capture import find_capture
 from restprov.authoring.generate.entries import Entry, Unmappable
@@ -21,17 +21,17 @@ from restprov.mapping.language.expression import field_path
 
 def add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
     """The user names the object, and the create goes to that address."""
-    hole = on_item.hole(-1)
-    text = parent_name(on_item, len(on_item.route.holes) - 1) if not views.create.fields else ""
-    spelled = hole_name(hole, identity.noun)
+    placeholder = on_item.placeholder(-1)
+    text = parent_name(on_item, len(on_item.route.placeholders) - 1) if not views.create.fields else ""
+    spelled = hole_name(placeholder, identity.noun)
     short = spelled.removeprefix(f"{identity.noun}_").removeprefix(f"{words(identity.noun)[-1]}_")
     text = text or (short if short in VAGUE else spelled)
-    name = identity.add(text, parameter_attribute(hole))
+    name = identity.add(text, parameter_attribute(placeholder))
     written = {snake_case(field): field for field in (*views.updated_fields, *views.create.fields)}
     if in_body := written.get(spelled) or written.get(short):
         allow_rename(identity, views, name, in_body)
         send_in_body(identity, views, name, in_body, in_create_path=True)
-    stored = key_field(hole, identity.noun, [views.stored.shape])
+    stored = key_field(placeholder, identity.noun, [views.stored.shape])
     if not views.read and not stored:
         raise Unmappable(
             "its list doesn't show which item is which"
@@ -47,27 +47,29 @@ def add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
 
 def add_body_key(identity: Identity, views: Views, on_item: Operation) -> str:
     """The object's key is one of the create's fields, or the API chooses it."""
-    hole, noun, body = on_item.hole(-1), identity.noun, views.create.body.shape
-    sent = key_field(hole, noun, [body])
-    stored = key_field(hole, noun, [views.stored.shape])
-    best = key_field(hole, noun, [body, views.stored.shape, views.created.shape])
+    placeholder, noun, body = on_item.placeholder(-1), identity.noun, views.create.body.shape
+    sent = key_field(placeholder, noun, [body])
+    stored = key_field(placeholder, noun, [views.stored.shape])
+    best = key_field(placeholder, noun, [body, views.stored.shape, views.created.shape])
     readable = views.stored.shape.readable
-    is_id = words(best or hole_name(hole, noun))[-1] in IDS or hole.shape.kind == "integer"
+    is_id = words(best or hole_name(placeholder, noun))[-1] in IDS or placeholder.shape.kind == "integer"
     if sent and sent in views.create.fields:
         is_likeliest = sent == best or (not is_id and stored not in views.create.fields)
         # A schema that serves replies too lists the ID that the API assigns.
         is_assigned = is_id and body.origin == views.stored.shape.origin and sent not in body.required
         if is_likeliest and not is_assigned:
-            return _add_chosen_key(identity, views, hole, sent, sent if sent in readable else stored)
+            return _add_chosen_key(identity, views, placeholder, sent, sent if sent in readable else stored)
     has_no_id = views.created.shape.properties and not views.create.operation.replies_with_header("location")
-    if not best and has_no_id and hole.shape.kind != "integer" and "name" in views.create.fields:
-        return _add_chosen_key(identity, views, hole, "name", "name" if "name" in readable else None)
-    if not best and words(hole_name(hole, noun))[-1] not in IDS:
-        raise Unmappable(f"no field clearly gives the {{{hole.name}}} of its path")
+    if not best and has_no_id and placeholder.shape.kind != "integer" and "name" in views.create.fields:
+        return _add_chosen_key(identity, views, placeholder, "name", "name" if "name" in readable else None)
+    if not best and words(hole_name(placeholder, noun))[-1] not in IDS:
+        raise Unmappable(f"no field clearly gives the {{{placeholder.name}}} of its path")
     return _add_assigned_key(identity, views, on_item, stored, best)
 
 
-def _add_chosen_key(identity: Identity, views: Views, hole: Parameter, sent: str, stored: str | None) -> str:
+def _add_chosen_key(
+    identity: Identity, views: Views, placeholder: Parameter, sent: str, stored: str | None
+) -> str:
     """The user chooses the key, which the create takes as `sent` and a read gives as `stored`."""
     shape = views.create.fields[sent]
     entry = Entry(type="integer" if shape.kind == "integer" else "string")
@@ -80,10 +82,10 @@ def _add_chosen_key(identity: Identity, views: Views, hole: Parameter, sent: str
         entry["required"] = True
     if shape.kind == entry["type"] and (limits := validation([shape])):
         entry["validate"] = limits
-    if text := first_paragraph(shape.description or hole.description):
+    if text := first_paragraph(shape.description or placeholder.description):
         entry["description"] = text
     name = identity.add(stored or sent, entry)
-    _annotate_key(entry, hole, identity.noun, stored or sent)
+    _annotate_key(entry, placeholder, identity.noun, stored or sent)
     allow_rename(identity, views, name, sent)
     send_in_body(identity, views, name, sent, in_create_path=False)
     if "field" in entry or stored != name:
@@ -95,14 +97,18 @@ def _add_assigned_key(
     identity: Identity, views: Views, on_item: Operation, stored: str | None, best: str | None
 ) -> str:
     """The API chooses the key. `stored` is its field in a read, and `best` in any view."""
-    hole, reply = on_item.hole(-1), views.created.shape
-    shape = views.stored.shape.properties.get(stored or "") or reply.properties.get(best or "") or hole.shape
+    placeholder, reply = on_item.placeholder(-1), views.created.shape
+    shape = (
+        views.stored.shape.properties.get(stored or "")
+        or reply.properties.get(best or "")
+        or placeholder.shape
+    )
     entry = Entry(type="integer" if shape.kind in ("integer", "number") else "string", computed=True)
     if text := first_paragraph(shape.description):
         entry["description"] = text
     source = stored or best or "id"
     name = identity.add(source, entry)
-    _annotate_key(entry, hole, identity.noun, source)
+    _annotate_key(entry, placeholder, identity.noun, source)
     identity.fields.add(source)
     if source != name:
         entry["field"] = field_path([source])
@@ -116,8 +122,8 @@ def _add_assigned_key(
     return name
 
 
-def _annotate_key(entry: Entry, hole: Parameter, noun: str, source: str) -> None:
+def _annotate_key(entry: Entry, placeholder: Parameter, noun: str, source: str) -> None:
     if entry["type"] == "string" and is_secret_name(source):
         entry["sensitive"] = True
-    if not f"_{hole_name(hole, noun)}".endswith(f"_{snake_case(source)}"):
-        entry.guess(f"this is the {hole.name} in the path.")
+    if not f"_{hole_name(placeholder, noun)}".endswith(f"_{snake_case(source)}"):
+        entry.guess(f"this is the {placeholder.name} in the path.")

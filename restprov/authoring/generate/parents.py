@@ -1,4 +1,4 @@
-"""The attributes for the holes of a path that name an object's parents."""
+"""The attributes for the placeholders of a path that name an object's parents."""
 
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.identity import Identity, parameter_attribute, read_from, send_in_body
@@ -15,15 +15,15 @@ VAGUE = frozenset({*IDS, "name", "key", "slug", "index", "number"})
 
 def parent_name(operation: Operation, position: int) -> str:
     owner = operation.route.owner(position)
-    name = hole_name(operation.hole(position), owner)
+    name = hole_name(operation.placeholder(position), owner)
     return f"{owner}_{name}" if owner and name in VAGUE else name
 
 
 def add_parent(identity: Identity, views: Views, position: int) -> str:
-    """The attribute for a hole of the create's path."""
+    """The attribute for a placeholder of the create's path."""
     create = views.create.operation
     text, owner = parent_name(create, position), create.route.owner(position)
-    entry = parameter_attribute(create.hole(position))
+    entry = parameter_attribute(create.placeholder(position))
     in_body = views.create.body.shape.spellings.get(text, "")
     if in_body not in views.create.fields:
         return identity.add(text, entry)
@@ -38,13 +38,13 @@ def add_parent(identity: Identity, views: Views, position: int) -> str:
 
 
 def find_parent(identity: Identity, views: Views, on_item: Operation, position: int) -> str:
-    """The attribute for a hole of the item's path, when the create's path is another."""
-    text, hole = parent_name(on_item, position), on_item.hole(position)
+    """The attribute for a placeholder of the item's path, when the create's path is another."""
+    text, placeholder = parent_name(on_item, position), on_item.placeholder(position)
     if text in identity.attributes:
         return text
     unused = [name for name in identity.create_holes if name not in identity.item_holes]
     if len(unused) == 1 and on_item.route.owner(position) == identity.noun:
-        identity.attributes[unused[0]].guess(f"this is the {hole.name} in {on_item.route.path}.")
+        identity.attributes[unused[0]].guess(f"this is the {placeholder.name} in {on_item.route.path}.")
         return unused[0]
     reply = views.created.shape
     fields = [reply.spellings.get(text, "")]
@@ -52,8 +52,8 @@ def find_parent(identity: Identity, views: Views, on_item: Operation, position: 
     if value.kind == "object" and (member := next((name for name in NAMES if name in value.readable), None)):
         fields, value = [*fields, member], value.readable[member]
     if value.kind not in ("string", "integer") or fields[0] in views.create.fields:
-        raise Unmappable(f"nothing gives the {{{hole.name}}} of {on_item.route.path}")
+        raise Unmappable(f"nothing gives the {{{placeholder.name}}} of {on_item.route.path}")
     entry = Entry(type=value.kind, computed=True, read=field_path(fields))
-    entry.guess(f"this is the {hole.name} in {on_item.route.path}.")
+    entry.guess(f"this is the {placeholder.name} in {on_item.route.path}.")
     identity.fields.add(fields[0])
     return identity.add(text, entry)

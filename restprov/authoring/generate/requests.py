@@ -35,7 +35,7 @@ class Requests:
         self.arguments: dict[str, Entry] = {}
         self.query_attributes: dict[str, str] = {}
 
-    def request(self, operation: Operation, holes: list[str]) -> Entry:
+    def request(self, operation: Operation, placeholders: list[str]) -> Entry:
         query: dict[str, str] = {}
         headers: dict[str, str] = {}
         for parameter in filter(self._is_needed, operation.parameters):
@@ -43,12 +43,12 @@ class Requests:
                 query[parameter.name] = _constant(parameter, operation) or self._attribute(parameter)
             else:
                 headers[parameter.name] = _constant(parameter, operation) or self._argument(parameter)
-        entry = Entry(method=operation.method, path=operation.route.template(holes))
+        entry = Entry(method=operation.method, path=operation.route.template(placeholders))
         entry.update({key: value for key, value in (("query", query), ("headers", headers)) if value})
         return entry
 
-    def write(self, write: Write, holes: list[str], fields: str = "fields") -> Entry:
-        entry, body = self.request(write.operation, holes), write.operation.body
+    def write(self, write: Write, placeholders: list[str], fields: str = "fields") -> Entry:
+        entry, body = self.request(write.operation, placeholders), write.operation.body
         media_type = body.media_type if body else JSON
         if media_type in _ENCODINGS:
             entry["encoding"] = _ENCODINGS[media_type]

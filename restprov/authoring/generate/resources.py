@@ -6,9 +6,9 @@ from restprov.authoring.generate.attributes import body_attributes
 from restprov.authoring.generate.discovery import UPDATE_VERBS, Endpoints, says_it_creates
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.fields import shorten
-from restprov.authoring.generate.holes import find_identity
 from restprov.authoring.generate.identity import Identity
 from restprov.authoring.generate.names import first_paragraph
+from restprov.authoring.generate.placeholders import find_identity
 from restprov.authoring.generate.requests import Requests, shorten_request
 from restprov.authoring.generate.routes import Operation, Route
 from restprov.authoring.generate.views import Views, gather_views
@@ -118,12 +118,12 @@ def _update(builder: Requests, views: Views, identity: Identity) -> Entry | bool
     if not (update := views.update):
         return False
     *parents, key = identity.item_holes
-    holes = [*parents, f"prior.{key}" if identity.renamable else key]
+    placeholders = [*parents, f"prior.{key}" if identity.renamable else key]
     if update.borrowed and update.operation.method == "PUT" and (views.read or views.listing):
-        request = builder.write(update, holes, "deep_merge(current, fields)")
+        request = builder.write(update, placeholders, "deep_merge(current, fields)")
         request.guess("it takes the whole object, so fields that aren't mapped are sent back as they are.")
         return request
-    request = builder.write(update, holes)
+    request = builder.write(update, placeholders)
     if update.operation.method == "POST" and not update.operation.verbs & UPDATE_VERBS:
         request.guess("this POST updates the object, since it takes the create's fields.")
     return request
@@ -145,12 +145,12 @@ def _beyond_defaults(
     """The requests that don't follow from `path`."""
     path = endpoints.create.route.template(identity.create_holes)
     stem, slash = path.rstrip("/"), "/" if path.endswith("/") and path != "/" else ""
-    ends_in_hole = stem.endswith("}")
-    implied = path if ends_in_hole else f"{stem}/{{id}}{slash}"
-    collection = path.rpartition("{")[0].removesuffix("/") + slash if ends_in_hole else path
+    ends_in_placeholder = stem.endswith("}")
+    implied = path if ends_in_placeholder else f"{stem}/{{id}}{slash}"
+    collection = path.rpartition("{")[0].removesuffix("/") + slash if ends_in_placeholder else path
     item = endpoints.item.template(identity.item_holes) if isinstance(requests["read"], Entry) else implied
     defaults = {
-        "create": ("PUT" if ends_in_hole else "POST", path),
+        "create": ("PUT" if ends_in_placeholder else "POST", path),
         "read": ("GET", implied),
         "update": ("PUT", item),
         "delete": ("DELETE", item),

@@ -42,7 +42,7 @@ class Route:
     def __init__(self, path: str, node: Node, document: Node) -> None:
         self.path = path
         self.node = node
-        self.holes: list[str] = _HOLE.findall(path)
+        self.placeholders: list[str] = _HOLE.findall(path)
         # `/keys.json` is the collection of `/keys/{id}.json`, and a closing slash changes nothing.
         self.segments = tuple(filter(None, _HOLE.sub(HOLE, path).removesuffix(".json").split("/")))
         self.operations = {
@@ -52,27 +52,29 @@ class Route:
         }
 
     @property
-    def ends_in_hole(self) -> bool:
+    def ends_in_placeholder(self) -> bool:
         return self.segments[-1:] == (HOLE,)
 
     @cached_property
     def noun(self) -> str:
         """What one object here is called: `widget` for `/widgets` and `/widgets/{id}`."""
         literals = [segment for segment in self.segments if HOLE not in segment]
-        return singular((literals or self.holes or [""])[-1]) or "object"
+        return singular((literals or self.placeholders or [""])[-1]) or "object"
 
     def owner(self, position: int) -> str:
-        """The noun just ahead of a hole, if there is one."""
+        """The noun just ahead of a placeholder, if there is one."""
         ahead = _HOLE.split(self.path)[2 * position]
         return singular(ahead.strip("/").rpartition("/")[2])
 
     def template(self, names: Sequence[str]) -> str:
-        """The path with these expressions in its holes. Other braces are percent-encoded, so stay text."""
+        """The path with these expressions as its placeholders. Other braces are percent-encoded."""
         literals = [
             quote(text, safe="/%:@$&+,;=!*()", errors="replace") for text in _HOLE.split(self.path)[::2]
         ]
-        holes = ["{" + name + "}" for name in names[: len(self.holes)]]
-        return "".join(text + hole for text, hole in zip(literals, [*holes, ""], strict=True))
+        placeholders = ["{" + name + "}" for name in names[: len(self.placeholders)]]
+        return "".join(
+            text + placeholder for text, placeholder in zip(literals, [*placeholders, ""], strict=True)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +111,8 @@ class Operation:
             for node in self._parameter_nodes
         ]
 
-    def hole(self, position: int) -> Parameter:
-        name = self.route.holes[position]
+    def placeholder(self, position: int) -> Parameter:
+        name = self.route.placeholders[position]
         declared = (found for found in self.parameters if (found.place, found.name) == ("path", name))
         return next(declared, Parameter(name, "path", True, "", Shape()))
 

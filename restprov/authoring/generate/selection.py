@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from restprov.authoring.generate.routes import Route
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Selection:
             if not _any_matches([pattern], routes):
                 tags = sorted({tag for route in routes for tag in _tags(route)})
                 listed = ", ".join(map(repr, tags)) or "none"
-                raise Problem(
+                raise Diagnostic(
                     f"No path or tag matches {pattern!r}",
                     f"A path starts with a slash. The document's tags are: {listed}.",
                 )

@@ -14,7 +14,7 @@ from restprov.mapping.mapper.walk import Object
 from restprov.mapping.sources import as_list
 from restprov.rest.lookup import Found
 from restprov.rest.reply import Gone, Reply
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import dump_json
 
@@ -32,12 +32,12 @@ def is_gone(specimen: Specimen, revision: Revision | None = None, values: Object
     return False
 
 
-def unfree_name(specimen: Specimen, values: Object, problem: Problem) -> Finding:
+def unfree_name(specimen: Specimen, values: Object, diagnostic: Diagnostic) -> Finding:
     """For a read that failed before the create. Nothing is written, since the object might exist."""
     evidence = "With it, that reply means that the name is free. Make sure that it is."
     conditions = _conditions(specimen.replies[-1]) if specimen.replies else []
     fix = _gone_fix(specimen, conditions, evidence, values)
-    return Finding("create", specimen.entry.place, str(problem), fix)
+    return Finding("create", specimen.entry.place, str(diagnostic), fix)
 
 
 def check_gone(specimen: Specimen, last_read: Found | None) -> Finding | None:
@@ -46,10 +46,10 @@ def check_gone(specimen: Specimen, last_read: Found | None) -> Finding | None:
     try:
         if is_gone(specimen):
             return None
-    except Problem as problem:
+    except Diagnostic as diagnostic:
         replies = specimen.replies
         fix = _gone_fix(specimen, _conditions(replies[0]), evidence) if replies else None
-        facts = f"After the delete, {replies[0]}." if fix else f"After the delete: {problem}"
+        facts = f"After the delete, {replies[0]}." if fix else f"After the delete: {diagnostic}"
         return Finding("gone", place, facts, fix)
     found = specimen.look()
     facts = f"After the delete, {found.reply} with the object."

@@ -10,7 +10,7 @@ from restprov.authoring.verify.specimen import Specimen
 from restprov.authoring.verify.values import values_of
 from restprov.mapping.mapper.walk import Object, holds
 from restprov.mapping.model import Attribute, Attributes
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.equality import is_empty, meaning
 from restprov.values.paths import path_text
 
@@ -32,7 +32,7 @@ def removable(attributes: Attributes, config: Object) -> Iterator[Attribute]:
         value = config[attribute.name]
         if value is None or value == attribute.default or not attribute.updatable or attribute.write_only:
             continue
-        fixed = attribute.pinned or holds(attribute, lambda inner: inner.replaces)
+        fixed = attribute.in_path or holds(attribute, lambda inner: inner.requires_replace)
         if attribute.optional and not fixed and (attribute.default is not None or not attribute.computed):
             yield attribute
         elif attribute.type.kind == "object":
@@ -51,14 +51,14 @@ def clear(specimen: Specimen, config: Object, attributes: list[Attribute]) -> It
         bare = _less(bare, attribute.lineage)
     try:
         specimen.sightings.append(specimen.write("clear", bare))
-    except Problem:
+    except Diagnostic:
         for attribute in attributes:
             specimen.call().check()
             fewer = _less(specimen.sightings[-1].config, attribute.lineage)
             try:
                 specimen.sightings.append(specimen.write("clear", fewer))
-            except Problem as problem:
-                facts = f"Removing {path_text(attribute.lineage)} failed. {problem.detail or problem}"
+            except Diagnostic as diagnostic:
+                facts = f"Removing {path_text(attribute.lineage)} failed. {diagnostic.detail or diagnostic}"
                 yield Finding("clear", attribute.place, facts, fix_clear(specimen, attribute, fewer))
 
 

@@ -10,24 +10,26 @@ from restprov.mapping.faults import Faults
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attributes
-from restprov.mapping.place import Place
-from restprov.values.convert import Mismatch, converter
-from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.mapping.source_location import SourceLocation
+from restprov.redaction.secrets import Secrets
+from restprov.values.convert import ConversionError, converter
+from restprov.values.diagnostics import Diagnostic, did_you_mean
 from restprov.values.jsontext import as_text
-from restprov.values.secrets import Secrets
 from restprov.values.types import UNKNOWN, Type, Value, has_unknown
 
 # `${a.b}` and `{{a.b}}` belong to the API's own template languages.
 _REFERENCE = re.compile(r"(?<![${])(\\?)\{([A-Za-z_]\w*)((?:\.\w+)+)\}")
 # From a sample's name and a path into its attributes, to the value there.
-Resolve = Callable[[str, tuple[str, ...], Place], Any]
+Resolve = Callable[[str, tuple[str, ...], SourceLocation], Any]
 
 
 class Builder(NamedTuple):
     resolve: Resolve
     faults: Faults
 
-    def configurations(self, mapper: Mapper, sample: dict[str, Any], at: Place) -> tuple[Object, Object]:
+    def configurations(
+        self, mapper: Mapper, sample: dict[str, Any], at: SourceLocation
+    ) -> tuple[Object, Object]:
         """The update's values are laid over the create's."""
         attributes = mapper.attributes
         config = blank(attributes)
@@ -42,24 +44,28 @@ class Builder(NamedTuple):
             configs.append(config)
         return configs[0], configs[1]
 
-    def _check(self, mapper: Mapper, config: Object, place: Place, given: Object) -> None:
+    def _check(self, mapper: Mapper, config: Object, place: SourceLocation, given: Object) -> None:
         secrets = Secrets()
         mapper.hide(secrets, config)
-        problems = [problem for problem in validate(mapper.attributes, config) if not problem.warning]
+        diagnostics = [
+            diagnostic for diagnostic in validate(mapper.attributes, config) if not diagnostic.warning
+        ]
         try:
             plan(mapper, config, None)
-        except Problem as error:
-            problems.append(error)
-        for problem in problems:
-            if not problem.path or problem.path[0] in given:
-                self.faults.add(place.at(*problem.path), secrets.mask(problem.detail))
+        except Diagnostic as error:
+            diagnostics.append(error)
+        for diagnostic in diagnostics:
+            if not diagnostic.path or diagnostic.path[0] in given:
+                self.faults.add(place.at(*diagnostic.path), secrets.mask(diagnostic.detail))
 
-    def _check_required(self, attributes: Attributes, values: Object, place: Place, among: Object) -> None:
+    def _check_required(
+        self, attributes: Attributes, values: Object, place: SourceLocation, among: Object
+    ) -> None:
         for attribute in attributes:
             if attribute.required and attribute.name in among and values[attribute.name] is None:
                 self.faults.add(place, f'"{attribute.name}" is required; give it a value')
 
-    def _object(self, attributes: Attributes, data: Any, place: Place) -> Object:
+    def _object(self, attributes: Attributes, data: Any, place: SourceLocation) -> Object:
         """Only the attributes that `data` names."""
         if not isinstance(data, dict):
             self.faults.add(place, "this must be a map of attributes, such as {name: one}")
@@ -76,7 +82,7 @@ class Builder(NamedTuple):
                 self.faults.add(place.at(name), f'unknown attribute "{name}"; {remedy}')
         return values
 
-    def _value(self, children: Attributes, type_: Type, data: Any, place: Place) -> Value:
+    def _value(self, children: Attributes, type_: Type, data: Any, place: SourceLocation) -> Value:
         if children and isinstance(data, dict) and type_.kind == "object":
             values = blank(children) | self._object(children, data, place)
             self._check_required(children, values, place, values)
@@ -89,11 +95,11 @@ class Builder(NamedTuple):
             return UNKNOWN
         try:
             return data if type_.kind == "json" and isinstance(data, str) else converter(type_)(data)
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             self.faults.add(place, f"{mismatch}; write a value of type {type_}")
             return UNKNOWN
 
-    def _resolved(self, data: Any, place: Place) -> Any:
+    def _resolved(self, data: Any, place: SourceLocation) -> Any:
         if isinstance(data, dict):
             return {key: self._resolved(item, place.at(key)) for key, item in data.items()}
         if isinstance(data, list):

@@ -16,9 +16,9 @@ from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.call import Call
-from restprov.rest.reply import Failure, Gone, Reply
+from restprov.rest.reply import Gone, Reply, RequestError
 from restprov.rest.report import Exchange
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 class Creation:
@@ -38,13 +38,13 @@ class Creation:
         if is_named(specimen.revision.mapper, values):
             try:
                 sign = sign_of_occupant(specimen, values)
-            except Problem as problem:
-                yield unfree_name(specimen, values, problem)
+            except Diagnostic as diagnostic:
+                yield unfree_name(specimen, values, diagnostic)
                 return
             if sign:
                 raise self._not_ours(values, f"{sign}, so nothing was written")
         elif "list" in specimen.entry.requests:
-            with suppress(Problem):  # The list has its own step.
+            with suppress(Diagnostic):  # The list has its own step.
                 items = (item.values(specimen.call(), strict=False) for item in specimen.items(values))
                 earlier = {list_key(specimen.revision, item) for item in items}
                 self.recovery = self.recovery._replace(earlier=earlier)
@@ -57,23 +57,23 @@ class Creation:
             specimen.replies = [self._reply] if self._reply else []
         specimen.sightings.append(specimen.sight("create", self._config, Stored(None)))
 
-    def _fix(self, failure: Problem) -> Fix | None:
+    def _fix(self, failure: Diagnostic) -> Fix | None:
         """For a create that the API accepted, where the mapping then didn't find the object."""
-        misread = isinstance(failure, Gone) or not isinstance(failure, Failure)
+        misread = isinstance(failure, Gone) or not isinstance(failure, RequestError)
         if self._reply and misread and self._specimen.entry.readable:
             return self.recovery.fix(self._reply)
         return None
 
-    def _write(self) -> Problem | None:
+    def _write(self) -> Diagnostic | None:
         specimen, failure = self._specimen, None
         try:
             specimen.carry_out(self._watched(specimen.call()), self._config, self.recovery.planned)
-        except Problem as problem:
-            failure = problem
+        except Diagnostic as diagnostic:
+            failure = diagnostic
         if (state := specimen.stored.state) and self.recovery.was_there(state):
             specimen.stored = Stored(None)
             raise self._not_ours(state, "The create answered with it, and nothing more was sent")
-        may_exist = self._reply is not None or (isinstance(failure, Failure) and failure.uncertain)
+        may_exist = self._reply is not None or (isinstance(failure, RequestError) and failure.uncertain)
         self.unaccounted = may_exist and not state
         return failure
 
@@ -85,7 +85,7 @@ class Creation:
             reply = None if self._reply or exchange.confidential else exchange.reply
             if reply and reply.method == self._request.method and reply.status < 300:
                 self._reply = reply
-                with suppress(Problem):
+                with suppress(Diagnostic):
                     _, told = told_by(reply, self._specimen.revision)
                     if self.recovery.was_there(self.recovery.values(told)):
                         call.stopping = threading.Event()
@@ -94,8 +94,8 @@ class Creation:
         call.report.on_exchange = watch
         return call
 
-    def _not_ours(self, values: Object, how: str) -> Problem:
+    def _not_ours(self, values: Object, how: str) -> Diagnostic:
         mapper = self._specimen.revision.mapper
         advice = "verify leaves such objects alone, also under `adopt`. Give the sample a name that is free."
         subject = f'{mapper.entry.type_name} "{import_id(mapper, values)}"'
-        return Problem(f"The {subject} was there before.", f"{how}. {advice}")
+        return Diagnostic(f"The {subject} was there before.", f"{how}. {advice}")

@@ -4,12 +4,12 @@ import re
 from typing import Any, NamedTuple
 
 from restprov.mapping.catalog import Mapping
-from restprov.mapping.expand.requests import spell_out
+from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.faults import Faults
 from restprov.mapping.language.expression import BARE_NAME
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Entry, Request
-from restprov.mapping.place import Place, Steps
+from restprov.mapping.source_location import SourceLocation, Steps
 from restprov.values.jsontext import dump_json, parse_json
 
 _PLAIN_YAML = re.compile(rf"(?!(?i:true|false|null)$){BARE_NAME}(\.{BARE_NAME})*")
@@ -18,7 +18,7 @@ _PLAIN_YAML = re.compile(rf"(?!(?i:true|false|null)$){BARE_NAME}(\.{BARE_NAME})*
 class Edit(NamedTuple):
     """Sets keys of the resource, attribute or request at `place`."""
 
-    place: Place
+    place: SourceLocation
     keys: dict[str, Any]
     # It takes these keys away instead.
     removes: bool = False

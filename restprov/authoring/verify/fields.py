@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from restprov.authoring.verify.specimen import Specimen
-from restprov.mapping.mapper.reading import named_fields
+from restprov.mapping.mapper.flatten import named_fields
 from restprov.mapping.model import Attribute, attribute_at
 from restprov.values.documents import Field, dig, without
 

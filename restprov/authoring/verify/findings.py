@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from restprov.authoring.verify.edits import Edit
-from restprov.mapping.place import Place
-from restprov.values.diagnostics import Problem
+from restprov.mapping.source_location import SourceLocation
+from restprov.values.diagnostics import Diagnostic
 
 STEPS = ("create", "read", "update", "import", "list", "clear", "delete", "gone")
 
@@ -17,16 +17,16 @@ class Fix(NamedTuple):
 
 class Finding(NamedTuple):
     step: str
-    place: Place
+    place: SourceLocation
     facts: str
     fix: Fix | None = None
     # The mapping is right without it.
     optional: bool = False
 
 
-def first_paragraph(problem: Problem) -> str:
+def first_paragraph(diagnostic: Diagnostic) -> str:
     """The rest of a write's error is advice on state and imports, which verify has no use for."""
-    return str(problem).partition("\n\n")[0]
+    return str(diagnostic).partition("\n\n")[0]
 
 
 class Outcome:

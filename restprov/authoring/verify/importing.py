@@ -11,7 +11,7 @@ from restprov.lifecycle.private import Memory
 from restprov.lifecycle.refresh import refresh
 from restprov.mapping.mapper.walk import Object, holds
 from restprov.mapping.model import Attribute
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import path_text
 
 
@@ -31,7 +31,7 @@ def check_import(
     assert begun.state is not None
     state, private = refresh(specimen.call(), begun.state, begun.private)
     if state is None:
-        raise Problem(f'Importing "{text}" finds nothing.', 'Put all that the read needs into "identity".')
+        raise Diagnostic(f'Importing "{text}" finds nothing.', 'Put all that the read needs into "identity".')
     planned = plan(mapper, config, state, private).state
     for found in real_differences(mapper.attributes, state, planned, Memory.load(mapper, private)):
         attribute = found.attribute

@@ -14,8 +14,8 @@ from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute
 from restprov.rest.lookup import Found
-from restprov.rest.reply import Failure
-from restprov.values.diagnostics import Problem
+from restprov.rest.reply import RequestError
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, dig
 
 
@@ -34,8 +34,12 @@ def check_list(specimen: Specimen) -> Iterator[Finding]:
     own_item = partial(item_of, specimen, specimen.state)
     try:
         item = own_item(specimen.revision)
-    except Problem as problem:
-        body = specimen.replies[0].body if specimen.replies and not isinstance(problem, Failure) else None
+    except Diagnostic as diagnostic:
+        body = (
+            specimen.replies[0].body
+            if specimen.replies and not isinstance(diagnostic, RequestError)
+            else None
+        )
         arrays = [field for field, value in every_field(body) if value and isinstance(value, list)]
         edits = (Edit(place, {"select": field_path(field)}) for field in arrays)
         fix = specimen.first_fix(edits, "With it, the list gives items.", partial(_lists, specimen))
@@ -98,7 +102,7 @@ def _check_complete(specimen: Specimen, item: Found) -> Iterator[Finding]:
 def _shows_everything(specimen: Specimen, item: Found) -> bool:
     """That an attribute is absent from both proves nothing: once set, only the read might have it."""
     values = item.values(specimen.call(), strict=False)
-    expected = (a for a in specimen.entry.attributes if a.returned == "always" and not a.pinned)
+    expected = (a for a in specimen.entry.attributes if a.returned == "always" and not a.in_path)
     return all(values[a.name] is not None or _has_field(item.object, a.field) for a in expected)
 
 

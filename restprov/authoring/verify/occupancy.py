@@ -11,7 +11,7 @@ from restprov.mapping.language.expression import Condition
 from restprov.mapping.mapper.walk import Object
 from restprov.rest.reply import Reply
 from restprov.rest.runner import send
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def sign_of_occupant(specimen: Specimen, values: Object) -> Reply | None:
@@ -19,7 +19,7 @@ def sign_of_occupant(specimen: Specimen, values: Object) -> Reply | None:
     if found := occupant(specimen.call(), values):
         return found.reply
     for look in (_in_list, _at_written_url):
-        with suppress(Problem):
+        with suppress(Diagnostic):
             if reply := look(specimen, values):
                 return reply
     return None
@@ -45,7 +45,11 @@ def _at_written_url(specimen: Specimen, values: Object) -> Reply | None:
     entry, call = specimen.entry, specimen.call()
     write = first_write(entry)
     reads = entry.requests.get("read", ())
-    if write.method != "PUT" or not write.path.holes or any(r.path.text == write.path.text for r in reads):
+    if (
+        write.method != "PUT"
+        or not write.path.placeholders
+        or any(r.path.text == write.path.text for r in reads)
+    ):
         return None
     look = write._replace(method="GET", safe=True, body=None, ok=Condition())
     reply, _ = send(call, look, call.scope(values), gone=entry.gone)

@@ -50,7 +50,12 @@ def unfilled(specimen: Specimen) -> Iterator[Finding]:
         return any(values_of(specimen, attribute, values) for values in told)
 
     for attribute in descendants(specimen.entry.attributes):
-        if attribute.configurable or attribute.returned != "always" or attribute.lasting or attribute.read:
+        if (
+            attribute.configurable
+            or attribute.returned != "always"
+            or attribute.keep_if_absent
+            or attribute.read
+        ):
             continue
         if is_read(attribute, specimen.revision):
             continue
@@ -75,11 +80,11 @@ def lacking(specimen: Specimen, other: Found, read: Found) -> list[str]:
     return [
         a.name
         for a in specimen.entry.attributes
-        if not a.pinned
+        if not a.in_path
         and equivalent(a, whole[a.name], again[a.name])
         and not equivalent(a, whole[a.name], theirs[a.name])
         and (whole[a.name] or theirs[a.name])
-        and not (a.lasting and theirs[a.name] is None)
+        and not (a.keep_if_absent and theirs[a.name] is None)
     ]
 
 

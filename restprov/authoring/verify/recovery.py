@@ -84,7 +84,7 @@ class Recovery(NamedTuple):
         compared = [
             a
             for a in revision.entry.attributes
-            if a.returned == "always" and not a.pinned and wanted[a.name] is not None
+            if a.returned == "always" and not a.in_path and wanted[a.name] is not None
         ]
         differing = [a for a in compared if not agrees(a, wanted[a.name], found[a.name])]
         if differing and (differing == compared or any(attribute.required for attribute in differing)):
@@ -101,7 +101,11 @@ def _is_same_object(told: dict[str, Any], read: Any) -> bool:
 def told_by(reply: Reply, revision: Revision) -> tuple[Any, Object]:
     """The object in the reply to a create, and the values that the reply gives."""
     request, reader = first_write(revision.entry), revision.mapper.first_reader
-    data = request.select.apply(reply.body) if request.select else reply.body
+    data = (
+        request.select.within({"response": reply.response}).apply(reply.body)
+        if request.select
+        else reply.body
+    )
     scope = {"response": reply.response | {"object": data}}
     captured = {name: reader.captured(name, by.evaluate(scope), by) for name, by in request.capture}
     return data, reader.read(data, {}) | captured

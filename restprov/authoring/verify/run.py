@@ -7,9 +7,9 @@ from restprov.authoring.verify.samples import Sample
 from restprov.authoring.verify.trial import Progress, Trial
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.mapper.walk import Object
+from restprov.redaction.secrets import Secrets
 from restprov.rest.session import Session
 from restprov.rest.settings import read_settings
-from restprov.values.secrets import Secrets
 
 
 class Run:

@@ -10,8 +10,8 @@ from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
 from restprov.mapping.faults import Faults
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.place import Place
-from restprov.values.diagnostics import Problem, did_you_mean
+from restprov.mapping.source_location import SourceLocation
+from restprov.values.diagnostics import Diagnostic, did_you_mean
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text
 from restprov.values.types import UNKNOWN, plain
@@ -22,7 +22,7 @@ _EXAMPLE = 'write each as in "widget: {create: {name: one}, update: {name: two}}
 
 class Sample(NamedTuple):
     name: str
-    place: Place
+    place: SourceLocation
     revision: Revision
     data: dict[str, Any]
     # The samples that it refers to.
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
         """For the create and the update, given the states of the earlier samples."""
         faults = Faults()
 
-        def resolve(name: str, path: tuple[str, ...], place: Place) -> Any:
+        def resolve(name: str, path: tuple[str, ...], place: SourceLocation) -> Any:
             if (value := dig(plain(made[name]), path)) is None:
                 faults.add(place, f"{name}.{'.'.join(path)} has no value; give it one in its sample")
             return UNKNOWN if value is None else value
@@ -43,11 +43,11 @@ class Sample(NamedTuple):
 
 
 def read_samples(path: Path, mapping: Mapping) -> list[Sample]:
-    """Raises a Problem that lists every fault, one to a line."""
+    """Raises a Diagnostic that lists every fault, one to a line."""
     document = read_document(path)
-    root = Place(document.locate)
+    root = SourceLocation(document.locate)
     if not isinstance(document.data, dict) or not document.data:
-        raise Problem(f"{root}: there are no samples; {_EXAMPLE}")
+        raise Diagnostic(f"{root}: there are no samples; {_EXAMPLE}")
     reader = _Reader(mapping, list(document.data))
     for name, data in document.data.items():
         reader.add(name, {} if data is None else data, root.at(name))
@@ -62,7 +62,7 @@ class _Reader:
         self.samples: dict[str, Sample] = {}
         self.faults = Faults()
 
-    def add(self, name: str, data: Any, place: Place) -> None:
+    def add(self, name: str, data: Any, place: SourceLocation) -> None:
         if not isinstance(data, dict):
             self.faults.add(place, f"a sample must be a map; {_EXAMPLE}")
             return
@@ -81,7 +81,9 @@ class _Reader:
         self._check_harmless(sample)
         self.samples[name] = sample
 
-    def _check_reference(self, sample: Sample, name: str, path: tuple[str, ...], place: Place) -> Any:
+    def _check_reference(
+        self, sample: Sample, name: str, path: tuple[str, ...], place: SourceLocation
+    ) -> Any:
         sample.needs.add(name)
         if name not in self._names:
             remedy = f"{did_you_mean(name, self._names)} (for plain text, put a backslash before the brace)"

@@ -13,14 +13,14 @@ from restprov.lifecycle.reconcile import Discrepancy, applied, refreshed
 from restprov.lifecycle.settle import set_deadline
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry
+from restprov.redaction.secrets import Secrets
 from restprov.rest.call import Call
 from restprov.rest.lookup import Found, find, listed
 from restprov.rest.pages import Pager
 from restprov.rest.reply import Reply
 from restprov.rest.report import Exchange, Report
 from restprov.rest.session import Session
-from restprov.values.diagnostics import Problem
-from restprov.values.secrets import Secrets
+from restprov.values.diagnostics import Diagnostic
 
 
 class Sighting(NamedTuple):
@@ -119,10 +119,12 @@ class Specimen:
         """Raises the first error, having kept the state that goes with it."""
         self.replies = []
         self.stored = apply(call, config, self.stored, planned)
-        self._unmet = [problem.discrepancy for problem in call.report.problems if isinstance(problem, Unmet)]
-        for problem in call.report.problems:
-            if not problem.warning:
-                raise problem
+        self._unmet = [
+            diagnostic.discrepancy for diagnostic in call.report.diagnostics if isinstance(diagnostic, Unmet)
+        ]
+        for diagnostic in call.report.diagnostics:
+            if not diagnostic.warning:
+                raise diagnostic
 
     def discrepancies(self, sighting: Sighting, revision: Revision | None = None) -> list[Discrepancy]:
         """How the API differed from the write, as `revision` reads and compares."""
@@ -144,7 +146,7 @@ class Specimen:
         try:
             if revision is None or not works(revision):
                 return None
-        except Problem:
+        except Diagnostic:
             self.call().check()  # An interruption is no verdict on the edit.
             return None
         self.revision = revision

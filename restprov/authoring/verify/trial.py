@@ -18,9 +18,9 @@ from restprov.lifecycle.identity import import_id
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private import Stored
 from restprov.mapping.mapper.walk import Object
+from restprov.redaction.secrets import Secrets
 from restprov.rest.session import Session
-from restprov.values.diagnostics import Problem, as_problem
-from restprov.values.secrets import Secrets
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 Progress = Callable[[str, str], None]
 
@@ -41,8 +41,8 @@ class Trial:
         specimen, outcome, contradictions = self.specimen, self.outcome, self._contradictions
         try:
             self._config, updated = self.sample.configurations(made)
-        except Problem as problem:
-            outcome.findings.append(Finding("create", self.sample.place, str(problem)))
+        except Diagnostic as diagnostic:
+            outcome.findings.append(Finding("create", self.sample.place, str(diagnostic)))
             return
         self._step("create", self._create())
         if not specimen.sightings:
@@ -67,7 +67,7 @@ class Trial:
     def clean_up(self) -> None:
         specimen, creation = self.specimen, self._creation
         if creation and creation.unaccounted:
-            with suppress(Problem):
+            with suppress(Diagnostic):
                 creation.recovery.search()
             if specimen.stored.state is None:
                 self._leave(creation.recovery.values(), "may exist: its create failed with no usable ID")
@@ -82,7 +82,7 @@ class Trial:
         """An object that wouldn't go may have gone with its parent."""
         specimen = self.specimen
         if self.outcome.left_behind and specimen.stored.state and specimen.was_seen:
-            with suppress(Problem):
+            with suppress(Diagnostic):
                 if is_gone(specimen):
                     self.outcome.left_behind = None
 
@@ -99,7 +99,7 @@ class Trial:
         except Exception as error:
             if not self._session.stopping.is_set():
                 request = self.specimen.entry.requests.get(step, (self.specimen.entry,))[0]
-                self.outcome.findings.append(Finding(step, request.place, str(as_problem(error))))
+                self.outcome.findings.append(Finding(step, request.place, str(as_diagnostic(error))))
             return False
         if not self._session.stopping.is_set():
             self.outcome.steps_run.add(step)
@@ -127,11 +127,11 @@ class Trial:
             return
         try:
             sighting = specimen.write("update", config)
-        except Problem as problem:
+        except Diagnostic as diagnostic:
             before = Stored(prior, specimen.stored.private)
-            fix = fix_update(specimen, config, prior, problem)
+            fix = fix_update(specimen, config, prior, diagnostic)
             place = specimen.entry.requests["update"][-1].place
-            yield Finding("update", place, first_paragraph(problem), fix)
+            yield Finding("update", place, first_paragraph(diagnostic), fix)
             if not fix:
                 return
             sighting = specimen.write("update", config)._replace(before=before)

@@ -6,18 +6,20 @@ from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.findings import Fix
 from restprov.authoring.verify.specimen import Specimen
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.reply import Failure
-from restprov.values.diagnostics import Problem
+from restprov.rest.reply import RequestError
+from restprov.values.diagnostics import Diagnostic
 
 _ACCEPTED = "With it, the update was accepted."
 
 
-def fix_update(specimen: Specimen, config: Object, prior: Object, problem: Problem) -> Fix | None:
+def fix_update(specimen: Specimen, config: Object, prior: Object, diagnostic: Diagnostic) -> Fix | None:
     """`prior` is the state before the update. If there is a fix, the update has been made with it."""
-    return next(filter(None, _trials(specimen, config, prior, problem)), None)
+    return next(filter(None, _trials(specimen, config, prior, diagnostic)), None)
 
 
-def _trials(specimen: Specimen, config: Object, prior: Object, problem: Problem) -> Iterator[Fix | None]:
+def _trials(
+    specimen: Specimen, config: Object, prior: Object, diagnostic: Diagnostic
+) -> Iterator[Fix | None]:
     entry, earlier = specimen.entry, specimen.sightings[-1].config
 
     def accepted(revision: Revision) -> bool:
@@ -32,7 +34,7 @@ def _trials(specimen: Specimen, config: Object, prior: Object, problem: Problem)
         if specimen.state[attribute.name] != prior[attribute.name]:
             evidence = "With it, the state followed the new ID of another update."
             yield specimen.try_edit(Edit(attribute.place, {"stable": False}), evidence, followed)
-    reply = problem.reply if isinstance(problem, Failure) else None
+    reply = diagnostic.reply if isinstance(diagnostic, RequestError) else None
     requests = [request for request in entry.requests["update"] if reply and request.method == reply.method]
     if reply is None or not requests:
         return
@@ -44,7 +46,7 @@ def _trials(specimen: Specimen, config: Object, prior: Object, problem: Problem)
         return
     for attribute in ids:
         yield specimen.try_edit(Edit(attribute.place, {"sent": "always"}), _ACCEPTED, accepted)
-    sent = [a for a in entry.attributes if a.sent == "always" and a.configurable and not a.pinned]
+    sent = [a for a in entry.attributes if a.sent == "always" and a.configurable and not a.in_path]
     for attribute in sorted(sent, key=lambda a: config[a.name] == earlier[a.name]):
         if prior[attribute.name] is not None:
             evidence = _ACCEPTED

@@ -2,29 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from restprov.mapping.place import Place
-from restprov.values.diagnostics import Problem
+from restprov.mapping.language.scope import LITERAL_WORDS, Reference, Scope
+from restprov.mapping.source_location import SourceLocation
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, dig
 from restprov.values.jsontext import shape_of
 
-Scope = dict[str, Any]
-# A name in scope and the member taken from it, such as ("self", "name"); "" where it is used whole.
-# The name is "" too where the whole scope is passed on.
-Reference = tuple[str, str]
-
-# What scope() gives. Set by whoever runs expressions that start at a value of their own.
-AMBIENT_SCOPE: ContextVar[Scope] = ContextVar("scope")
-
 BARE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-# JMESPath takes these for names, which is never what was meant.
-LITERAL_WORDS = ("true", "false", "null")
 _NAME = BARE_NAME + r'|"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _FIELD = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*")
+_SCOPE_CALL = re.compile(r"\bscope\s*\(")
 _LITERAL = r"""'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`"""
 
 
@@ -51,11 +43,23 @@ def parse_field(text: str) -> Field | None:
 
 
 class Expression:
-    def __init__(self, text: str, place: Place, *, at_scope: bool = True) -> None:
+    """JMESPath from a mapping. One that isn't `at_scope` starts at a value, and may call `scope()`."""
+
+    def __init__(self, text: str, place: SourceLocation, *, at_scope: bool = True) -> None:
         self.text = text.strip()
         self.place = place
         self.at_scope = at_scope
         self.field = parse_field(self.text)
+        self.calls_scope = bool(_SCOPE_CALL.search(self.text))
+        self._scope: Scope = {}
+
+    def within(self, scope: Scope) -> "Expression":
+        """The same expression, in which `scope()` gives `scope`."""
+        if not self.calls_scope:
+            return self
+        bound = copy(self)
+        bound._scope = scope
+        return bound
 
     @cached_property
     def references(self) -> frozenset[Reference]:
@@ -73,27 +77,23 @@ class Expression:
         found = re.findall(rf"({_NAME})(\s*\()?|{_LITERAL}", self.text, re.DOTALL)
         return [name.strip('"') for name, call in found if name and not call]
 
-    @cached_property
-    def _search(self) -> Callable[[Any], Any]:
-        if field := self.field:
-            return lambda value: dig(value, field)
-        from restprov.mapping.language.syntax import compile_search
-
-        return compile_search(self.text)
-
     def apply(self, value: Any) -> Any:
-        """Runs it on `value`, with the ambient scope."""
+        """Run it on `value`."""
+        if self.field:
+            return dig(value, self.field)
+        from restprov.mapping.language.syntax import search
+
         try:
-            return self._search(value)
+            return search(self.text, value, self._scope if self.calls_scope else None)
         except (TypeError, ValueError) as error:
             cause = "it orders a number against text" if isinstance(error, TypeError) else error
             shape = shape_of(dig(value, ("response", "body")) if self.at_scope else value)
             given = f"\nThe data has the shape {shape}." if shape != "null" else ""
-            raise Problem("An expression of the mapping failed", f"{self}: {cause}.{given}") from None
+            raise Diagnostic("An expression of the mapping failed", f"{self}: {cause}.{given}") from None
 
     def evaluate(self, scope: Scope) -> Any:
-        AMBIENT_SCOPE.set(scope)
-        return self.apply(scope)
+        """Run it on the scope."""
+        return self.within(scope).apply(scope)
 
     def __str__(self) -> str:
         return f"`{self.text}` ({self.place})"

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 import jmespath.exceptions
 import jmespath.functions
 
-from restprov.mapping.language.expression import AMBIENT_SCOPE
+from restprov.mapping.language.scope import Scope
 from restprov.values.documents import deep_merge
 from restprov.values.jsontext import as_text, dump_json, parse_json
 from restprov.values.numbers import MAX_DIGITS, exact, parse_number
@@ -70,7 +70,6 @@ _ADDED: dict[str, tuple[Callable[..., Any], list[list[str]], int | None]] = {
     "url_encode": (lambda text: quote(text, safe=""), [_TEXT], 0),
     "url_decode": (lambda text: unquote(text, errors="strict"), [_TEXT], 0),
     "deep_merge": (deep_merge, [["object", "null"]], None),
-    "scope": (AMBIENT_SCOPE.get, [], 0),
     "merge": (_merge, [["object", "null"]], None),
     "to_string": (as_text, [_ANY], 0),
     "to_number": (_to_number, [_ANY], 0),
@@ -81,7 +80,7 @@ _ADDED: dict[str, tuple[Callable[..., Any], list[list[str]], int | None]] = {
 
 
 def _arities() -> dict[str, tuple[int, int | None]]:
-    arities: dict[str, tuple[int, int | None]] = {}
+    arities: dict[str, tuple[int, int | None]] = {"scope": (0, 0)}
     for name, built_in in jmespath.functions.Functions.FUNCTION_TABLE.items():
         signature = built_in["signature"]
         arities[name] = (len(signature), None if signature[-1].get("variadic") else len(signature))
@@ -99,6 +98,9 @@ class FunctionError(ValueError):
 
 class Functions(jmespath.functions.Functions):
     """The library knows numbers as int and float. Its private methods are overridden to add Decimal."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
 
     def call_function(self, function_name: str, resolved_args: Any) -> Any:
         try:
@@ -118,6 +120,8 @@ class Functions(jmespath.functions.Functions):
             raise FunctionError(f"{function_name}() can't work on the value that it was given") from None
 
     def _call(self, name: str, arguments: list[Any]) -> Any:
+        if name == "scope":
+            return self._scope
         if name not in _ADDED:
             return super().call_function(name, arguments)
         function, types, _ = _ADDED[name]

@@ -1,6 +1,6 @@
 """Finds what an expression takes from the scope."""
 
-from restprov.mapping.language.expression import Reference
+from restprov.mapping.language.scope import Reference
 from restprov.mapping.language.syntax import Node, children
 from restprov.values.documents import Field
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,13 +11,12 @@ import jmespath.lexer
 import jmespath.parser
 import jmespath.visitor
 
-from restprov.mapping.language.expression import LITERAL_WORDS
 from restprov.mapping.language.functions import ARITIES, Functions
+from restprov.mapping.language.scope import LITERAL_WORDS, Scope
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import parse_json
 
 Node = Any
-_INTERPRETER = jmespath.visitor.TreeInterpreter(jmespath.visitor.Options(custom_functions=Functions()))
 _JSON_LITERAL = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 MAX_DEPTH = 100
 # The position of the one argument that is written as &EXPRESSION.
@@ -58,9 +57,16 @@ def parse(text: str) -> Node:
     return tree
 
 
-def compile_search(text: str) -> Callable[[Any], Any]:
-    tree = parse(text)
-    return lambda value: _INTERPRETER.visit(tree, value)
+def _interpreter(scope: Scope) -> jmespath.visitor.TreeInterpreter:
+    return jmespath.visitor.TreeInterpreter(jmespath.visitor.Options(custom_functions=Functions(scope)))
+
+
+_WITHOUT_SCOPE = _interpreter({})
+
+
+def search(text: str, value: Any, scope: Scope | None) -> Any:
+    """Run an expression on `value`. `scope` is what its calls of scope() give, if it has any."""
+    return (_WITHOUT_SCOPE if scope is None else _interpreter(scope)).visit(parse(text), value)
 
 
 @lru_cache(4096)

@@ -4,9 +4,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from restprov.mapping.language.expression import Scope
-from restprov.mapping.language.template import Hole, Template
-from restprov.values.diagnostics import Problem
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.language.template import Placeholder, Template
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import as_text
 
 _URL_PUNCTUATION = "/%:@!$&'()*+,;=?[]"
@@ -25,7 +25,7 @@ def render_path(template: Template, scope: Scope) -> str:
 
 
 def check_path(template: Template, values: dict[str, Any]) -> None:
-    """Raises now for a hole that these attributes' values would spoil later."""
+    """Raises now for a placeholder that these attributes' values would spoil later."""
     in_query = False
     for part in template.parts:
         if isinstance(part, str):
@@ -36,9 +36,9 @@ def check_path(template: Template, values: dict[str, Any]) -> None:
             _fill(template, part, part.expression.evaluate({"self": values}), in_query)
 
 
-def _fill(template: Template, hole: Hole, value: Any, in_query: bool) -> str:
+def _fill(template: Template, placeholder: Placeholder, value: Any, in_query: bool) -> str:
     text = "" if value is None or isinstance(value, dict | list) else as_text(value)
-    segments = text.split("/") if hole.keeps_slashes else [text]
+    segments = text.split("/") if placeholder.keeps_slashes else [text]
     if text and (in_query or not any(segment in ("", ".", "..") for segment in segments)):
         return "/".join(quote(segment, safe="", errors="replace") for segment in segments)
     if value is None:
@@ -48,7 +48,9 @@ def _fill(template: Template, hole: Hole, value: Any, in_query: bool) -> str:
     else:
         fault = "makes a segment that is empty, a dot or two dots"
     detail = (
-        f'In the path "{template.text}" ({template.place}), `{hole.expression.text}` {fault}, '
+        f'In the path "{template.text}" ({template.place}), `{placeholder.expression.text}` {fault}, '
         "which would send the request to another object. Give it another value."
     )
-    raise Problem("A value can't be part of a path", detail, (hole.attribute,) if hole.attribute else ())
+    raise Diagnostic(
+        "A value can't be part of a path", detail, (placeholder.attribute,) if placeholder.attribute else ()
+    )

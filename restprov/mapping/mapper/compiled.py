@@ -5,26 +5,40 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.compare import json_data
-from restprov.mapping.mapper.reading import Reader
+from restprov.mapping.mapper.expand import Writer
+from restprov.mapping.mapper.flatten import Reader
 from restprov.mapping.mapper.walk import Object, every_value, holds
 from restprov.mapping.model import Attributes, Entry, descendants, object_type
+from restprov.redaction.secrets import Secrets
 from restprov.values.codec import Codec
-from restprov.values.diagnostics import Problem
-from restprov.values.secrets import Secrets
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import Value, has_unknown
 
 
 class Mapper:
+    """Maps between one entry's attributes and the API's JSON."""
+
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.attributes = entry.attributes
         self.codec = Codec(object_type(entry.attributes))
         self.identity = tuple(map(entry.attribute, entry.identity))
         self.public_identity = entry.public_identity
-        self.compares_by = any(attribute.compare_by for attribute in descendants(self.attributes))
+        self.calls_scope = any(e.calls_scope for a in descendants(self.attributes) for e in a.expressions)
         lookups = entry.requests.get("read", ()) + entry.requests.get("list", ())
         self.reads_with_fields = any(request.mentions("fields") for request in lookups)
+
+    def within(self, scope: Scope) -> "Mapper":
+        """The same mapper, in whose `read`, `encode` and `by` expressions `scope()` gives `scope`."""
+        if not self.calls_scope:
+            return self
+        return Mapper(self.entry._replace(attributes=_within(self.attributes, scope)))
+
+    def fields_of_read(self, values: Object, scope: Scope) -> dict[str, Any]:
+        """What `fields` holds in a read or a list."""
+        return Writer("read").fields(self.within(scope).attributes, values, None)
 
     @cached_property
     def reader(self) -> Reader:
@@ -56,15 +70,28 @@ class Mapper:
                 lambda: (s for values in objects if values for s in secrets_in(self._sensitive, values))
             )
 
-    def hide_reply(self, secrets: Secrets, data: Any) -> None:
+    def hide_reply(self, secrets: Secrets, data: Any, scope: Scope) -> None:
         """The same for an object of the API's, or a list of them."""
         item = self.item
         if item._sensitive:
             objects = data if isinstance(data, list) else [data]
-            secrets.add_lazily(lambda: (secret for one in objects for secret in item._secrets_of(one)))
+            secrets.add_lazily(lambda: item.within(scope)._secrets_of(objects))
 
-    def _secrets_of(self, data: Any) -> Iterator[Value]:
-        return secrets_in(self._sensitive, self.first_reader.read(data, {}))
+    def _secrets_of(self, objects: list[Any]) -> Iterator[Value]:
+        for data in objects:
+            yield from secrets_in(self._sensitive, self.first_reader.read(data, {}))
+
+
+def _within(attributes: Attributes, scope: Scope) -> Attributes:
+    return tuple(
+        attribute._replace(
+            read=attribute.read and attribute.read.within(scope),
+            encode=attribute.encode and attribute.encode.within(scope),
+            compare_by=attribute.compare_by and attribute.compare_by.within(scope),
+            children=_within(attribute.children, scope),
+        )
+        for attribute in attributes
+    )
 
 
 def secrets_in(attributes: Attributes, values: Object) -> Iterator[Value]:
@@ -72,5 +99,5 @@ def secrets_in(attributes: Attributes, values: Object) -> Iterator[Value]:
         if attribute.sensitive:
             yield value
             if attribute.encode and not has_unknown(value):
-                with suppress(Problem, LookupError):
+                with suppress(Diagnostic, LookupError):
                     yield attribute.encode.apply(json_data(attribute.type, value))

@@ -9,7 +9,7 @@ from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Attributes
 from restprov.plugin.service.rpc import Rpc, valid_text
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.diagnostics import as_problem
+from restprov.values.diagnostics import as_diagnostic
 
 
 def _inputs(mapper: Mapper) -> Attributes:
@@ -21,7 +21,7 @@ def validate_action_config(
     rpc: Rpc, response: pb.ValidateActionConfig.Response | pb.PlanAction.Response
 ) -> None:
     inputs = _inputs(rpc.instance.mapper("action", rpc.request.action_type))
-    rpc.report.problems += validate(inputs, rpc.block("config", inputs))
+    rpc.report.diagnostics += validate(inputs, rpc.block("config", inputs))
 
 
 def plan_action(rpc: Rpc, response: pb.PlanAction.Response) -> None:
@@ -41,7 +41,7 @@ def invoke_action(rpc: Rpc) -> Iterator[pb.InvokeAction.Event]:
         try:
             invoke(call, config)
         except Exception as error:
-            rpc.report.problems.append(as_problem(error))
+            rpc.report.diagnostics.append(as_diagnostic(error))
         finally:
             messages.put(None)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgpack
 
 import restprov
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _MOST_ENTRIES = 200
 
@@ -22,7 +22,7 @@ class Loaded(NamedTuple):
 
 
 def load(path: str) -> Loaded:
-    """Raises a Problem that lists the mapping's faults."""
+    """Raises a Diagnostic that lists the mapping's faults."""
     key = hashlib.sha256(os.fsencode(f"{os.path.abspath(path)}\0{path}\0{_code_version()}")).hexdigest()
     entry = os.path.join(_folder(), key[:32])
     with suppress(OSError, ValueError, TypeError):
@@ -34,7 +34,7 @@ def load(path: str) -> Loaded:
     from restprov.plugin.service.schemas import describe
 
     if not os.path.exists(path):
-        raise Problem(
+        raise Diagnostic(
             f"{path}: there is no such file, looking from the root module {os.getcwd()}; "
             "restore it, or run `restprov install` with its new path"
         )
@@ -84,7 +84,7 @@ def _folder() -> str:
 def _code_version() -> str:
     """The version, and when the code was last changed: a clone's code changes under one version."""
     package = os.path.dirname(restprov.__file__)
-    folders = ("mapping", "mapping/expand", "mapping/language", "plugin/service", "values")
+    folders = ("mapping", "mapping/compiler", "mapping/language", "plugin/service", "values")
     stamps = [os.stat(sys.executable).st_mtime_ns]
     for folder in filter(os.path.isdir, (os.path.join(package, folder) for folder in folders)):
         stamps += [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]

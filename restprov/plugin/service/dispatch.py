@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from restprov.plugin.service.instance import Instance
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.diagnostics import as_problem
+from restprov.values.diagnostics import as_diagnostic
 
 if TYPE_CHECKING:
     from restprov.plugin.service.rpc import Rpc
@@ -77,8 +77,8 @@ class Service:
             else:
                 _handler(method)(rpc, response)
         except Exception as error:
-            rpc.report.problems.append(as_problem(error))
-        if rpc.report.problems and hasattr(response, "diagnostics"):
+            rpc.report.diagnostics.append(as_diagnostic(error))
+        if rpc.report.diagnostics and hasattr(response, "diagnostics"):
             response.diagnostics.extend(rpc.diagnostics())
         if watch:
             watch.answered(response)
@@ -127,10 +127,10 @@ def _events(method: str, rpc: "Rpc", request: bytes) -> Generator[Any]:
         rpc.request = getattr(pb, method).Request.FromString(request)
         yield from _handler(method)(rpc)
     except Exception as error:
-        rpc.report.problems.append(as_problem(error))
+        rpc.report.diagnostics.append(as_diagnostic(error))
     if method == "InvokeAction":
         yield pb.InvokeAction.Event(completed=pb.InvokeAction.Event.Completed(diagnostics=rpc.diagnostics()))
-    elif rpc.report.problems:
+    elif rpc.report.diagnostics:
         yield pb.ListResource.Event(diagnostic=rpc.diagnostics())
 
 

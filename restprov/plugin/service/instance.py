@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from restprov.plugin.service.cache import Loaded, load
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import has_unknown
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Instance:
         self.leases: dict[bytes, Lease] = {}
         self._guard = threading.RLock()
         self._path = path
-        self._loaded: Loaded | Problem | None = None
+        self._loaded: Loaded | Diagnostic | None = None
         self._mappers: dict[tuple[str, str], Mapper] = {}
         self._session: Session | None = None
 
@@ -50,16 +50,16 @@ class Instance:
             with self._guard:
                 try:
                     self._loaded = self._loaded or load(self._path)
-                except Problem as faults:
+                except Diagnostic as faults:
                     self._loaded = faults
-        if isinstance(self._loaded, Problem):
+        if isinstance(self._loaded, Diagnostic):
             # Indented, so that Terraform doesn't rewrap the lines.
             lines = "".join(f"\n  {line}" for line in str(self._loaded).splitlines())
             # The CLI adds full stops, so the last line isn't a fault's.
             detail = (
                 f"these are its faults\n{lines}\n\nRun `restprov check` on the mapping until it finds none"
             )
-            raise Problem("The provider's mapping can't be loaded", detail)
+            raise Diagnostic("The provider's mapping can't be loaded", detail)
         return self._loaded
 
     @cached_property
@@ -75,7 +75,7 @@ class Instance:
             with self._guard:
                 entry = _ENTRIES[kind](self.mapping, type_name)
                 if entry is None:
-                    raise Problem(f"Unknown {kind} type", f'The mapping has no {kind} "{type_name}".')
+                    raise Diagnostic(f"Unknown {kind} type", f'The mapping has no {kind} "{type_name}".')
                 self._mappers.setdefault((kind, type_name), Mapper(entry))
         return self._mappers[kind, type_name]
 
@@ -96,11 +96,11 @@ class Instance:
             from restprov.rest.settings import read_settings
 
             if self.config is None:
-                raise Problem("The provider isn't configured", "ConfigureProvider has to come first.")
+                raise Diagnostic("The provider isn't configured", "ConfigureProvider has to come first.")
             if self.is_unknown:
                 names = ", ".join(name for name, value in self.config.items() if has_unknown(value))
                 detail = f"It has no value yet for {names}. Apply what that depends on first, with -target."
-                raise Problem("The provider's configuration isn't known yet", detail)
+                raise Diagnostic("The provider's configuration isn't known yet", detail)
             with self._guard:
                 if self._session is None:
                     self._session = Session(read_settings(self.mapping.provider, self.config), self.stopping)

@@ -4,12 +4,12 @@ from restprov.lifecycle.validate import validate
 from restprov.plugin.service.rpc import Rpc, valid_text
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.codec import Codec
-from restprov.values.diagnostics import Problem, as_problem
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 
 def validate_provider_config(rpc: Rpc, response: pb.ValidateProviderConfig.Response) -> None:
     attributes = rpc.instance.mapping.provider.attributes
-    rpc.report.problems += validate(attributes, rpc.block("config", attributes))
+    rpc.report.diagnostics += validate(attributes, rpc.block("config", attributes))
 
 
 def configure_provider(rpc: Rpc, response: pb.ConfigureProvider.Response) -> None:
@@ -27,7 +27,7 @@ def call_function(rpc: Rpc, response: pb.CallFunction.Response) -> None:
     try:
         function = rpc.instance.mapping.functions.get(rpc.request.name)
         if function is None or len(function.parameters) != len(rpc.request.arguments):
-            raise Problem(f'The mapping has no function "{rpc.request.name}" with that many parameters')
+            raise Diagnostic(f'The mapping has no function "{rpc.request.name}" with that many parameters')
         names = [parameter.name for parameter in function.parameters]
         given = zip(function.parameters, rpc.request.arguments, strict=True)
         # Terraform doesn't say which arguments are sensitive, so the trace shows none.
@@ -36,9 +36,9 @@ def call_function(rpc: Rpc, response: pb.CallFunction.Response) -> None:
         ]
         rpc.encode(response.result, "result", None, functions.call_function(function, arguments))
     except Exception as error:
-        problem = as_problem(error)
+        diagnostic = as_diagnostic(error)
         # The CLI puts this into a sentence of its own.
-        text = f"{problem.summary}: {problem.detail}".removesuffix(": ").removesuffix(".")
+        text = f"{diagnostic.summary}: {diagnostic.detail}".removesuffix(": ").removesuffix(".")
         response.error.text = valid_text(" ".join(text.split()))
-        if problem.path and problem.path[0] in names:
-            response.error.function_argument = names.index(str(problem.path[0]))
+        if diagnostic.path and diagnostic.path[0] in names:
+            response.error.function_argument = names.index(str(diagnostic.path[0]))

@@ -10,12 +10,12 @@ from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object
 from restprov.plugin.service.rpc import Rpc
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 def validate_data_resource_config(rpc: Rpc, response: pb.ValidateDataResourceConfig.Response) -> None:
     mapper = rpc.instance.mapper("data source", rpc.request.type_name)
-    rpc.report.problems += validate(mapper.attributes, rpc.config(mapper))
+    rpc.report.diagnostics += validate(mapper.attributes, rpc.config(mapper))
 
 
 def read_data_source(rpc: Rpc, response: pb.ReadDataSource.Response) -> None:
@@ -32,7 +32,7 @@ def read_data_source(rpc: Rpc, response: pb.ReadDataSource.Response) -> None:
 
 def validate_list_resource_config(rpc: Rpc, response: pb.ValidateListResourceConfig.Response) -> None:
     mapper = rpc.instance.mapper("list", rpc.request.type_name)
-    rpc.report.problems += validate(mapper.attributes, rpc.config(mapper))
+    rpc.report.diagnostics += validate(mapper.attributes, rpc.config(mapper))
 
 
 def list_resource(rpc: Rpc) -> Iterator[pb.ListResource.Event]:
@@ -45,7 +45,7 @@ def list_resource(rpc: Rpc) -> Iterator[pb.ListResource.Event]:
         if not is_named(resource, state):
             needed, place = ", ".join(resource.entry.identity), mapper.entry.place.at("list")
             detail = f'Each needs {needed}. Check "select" at {place}.'
-            raise Problem("An item of the list has no identity", detail)
+            raise Diagnostic("An item of the list has no identity", detail)
         event = pb.ListResource.Event(display_name=_display_name(resource, state))
         rpc.encode_identity(event.identity, resource, state)
         if whole:

@@ -8,7 +8,7 @@ from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import blank
 from restprov.plugin.service.rpc import Rpc, attribute_path
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import UNKNOWN
 
 
@@ -18,7 +18,7 @@ def _mapper(rpc: Rpc) -> Mapper:
 
 def validate_resource_config(rpc: Rpc, response: pb.ValidateResourceConfig.Response) -> None:
     mapper, allowed = _mapper(rpc), rpc.request.client_capabilities.write_only_attributes_allowed
-    rpc.report.problems += validate(mapper.attributes, rpc.config(mapper), write_only_allowed=allowed)
+    rpc.report.diagnostics += validate(mapper.attributes, rpc.config(mapper), write_only_allowed=allowed)
 
 
 def _is_older(rpc: Rpc, mapper: Mapper) -> bool:
@@ -28,7 +28,7 @@ def _is_older(rpc: Rpc, mapper: Mapper) -> bool:
             f"It has version {stored}, and the resource at {mapper.entry.place} has {current}. "
             "The state is unchanged. Use the newer mapping."
         )
-        raise Problem("The stored state is newer than the mapping", detail)
+        raise Diagnostic("The stored state is newer than the mapping", detail)
     return bool(stored < current)
 
 
@@ -58,7 +58,7 @@ def plan_resource_change(rpc: Rpc, response: pb.PlanResourceChange.Response) -> 
     planned, replaces = (None, ()) if config is None else plan(mapper, config, prior, private)
     response.requires_replace.extend(map(attribute_path, replaces))
     if (planned is None or replaces) and "delete" not in mapper.entry.requests:
-        rpc.report.problems.append(forgetting(mapper.entry))
+        rpc.report.diagnostics.append(forgetting(mapper.entry))
     rpc.encode(response.planned_state, "planned_state", mapper.attributes, planned)
     if prior is not None:
         response.planned_private = private

@@ -9,7 +9,7 @@ from restprov.plugin.service.instance import Instance
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.rest.report import Report
 from restprov.values.codec import Codec, to_msgpack
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import Key, Member, Path
 from restprov.values.types import Value
 
@@ -34,7 +34,7 @@ class Rpc:
             else:
                 value = codec.from_json(message.json) if message.json else None
         except ValueError as error:
-            raise Problem(f"The request's {field} can't be decoded", f"{error}.") from None
+            raise Diagnostic(f"The request's {field} can't be decoded", f"{error}.") from None
         self.received.append((field, attributes, value))
         return value
 
@@ -83,21 +83,21 @@ class Rpc:
 
     def diagnostics(self) -> list[pb.Diagnostic]:
         """Those since the last time. All text leaves through here, masked and as valid UTF-8."""
-        problems, self.report.problems = self.report.problems, []
+        diagnostics, self.report.diagnostics = self.report.diagnostics, []
         try:
-            mask = self.report.secrets.masker() if problems else str
-            texts = [(mask(problem.summary), mask(problem.detail)) for problem in problems]
+            mask = self.report.secrets.masker() if diagnostics else str
+            texts = [(mask(diagnostic.summary), mask(diagnostic.detail)) for diagnostic in diagnostics]
         except Exception as error:  # Raised from here, it would cost the response its state.
             detail = f"Masking its secrets failed with {type(error).__name__}. Please report this."
-            texts = [("A message from restprov is withheld", detail)] * len(problems)
+            texts = [("A message from restprov is withheld", detail)] * len(diagnostics)
         return [
             pb.Diagnostic(
-                severity=pb.Diagnostic.WARNING if problem.warning else pb.Diagnostic.ERROR,
+                severity=pb.Diagnostic.WARNING if diagnostic.warning else pb.Diagnostic.ERROR,
                 summary=valid_text(summary),
                 detail=valid_text(detail),
-                attribute=attribute_path(problem.path) if self._may_point_at(problem.path) else None,
+                attribute=attribute_path(diagnostic.path) if self._may_point_at(diagnostic.path) else None,
             )
-            for problem, (summary, detail) in zip(problems, texts, strict=True)
+            for diagnostic, (summary, detail) in zip(diagnostics, texts, strict=True)
         ]
 
     def _may_point_at(self, path: Path) -> bool:

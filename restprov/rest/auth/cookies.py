@@ -4,10 +4,10 @@ import threading
 
 import httpx
 
+from restprov.redaction.secrets import Secrets
 from restprov.rest.auth.borrowed import httpx_request, httpx_response, with_headers_of
 from restprov.rest.outgoing import Outgoing
 from restprov.rest.reply import Reply
-from restprov.values.secrets import Secrets
 
 
 class Jar:

@@ -11,7 +11,7 @@ from restprov.rest.call import Call
 from restprov.rest.outgoing import Outgoing
 from restprov.rest.reply import Reply
 from restprov.rest.session import Session
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 
 class DigestSigner:
@@ -34,4 +34,4 @@ class DigestSigner:
                 return reply
             except (httpx.ProtocolError, NotImplementedError, KeyError, ValueError):
                 detail = f"{reply} with a Digest challenge that isn't qop=auth with MD5, SHA-256 or SHA-512."
-                raise Problem("Signing in failed", detail) from None
+                raise Diagnostic("Signing in failed", detail) from None

@@ -8,7 +8,7 @@ from restprov.rest.auth.token import TokenSigner
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
 from restprov.rest.outgoing import Outgoing
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from restprov.rest.runner import send
 from restprov.rest.session import Session
 from restprov.values.jsontext import as_text, shape_of
@@ -35,10 +35,10 @@ class LoginSigner(TokenSigner):
         token = auth.token.evaluate(seen) if auth.token else None
         if auth.token and (not token or isinstance(token, dict | list)):
             found = f'the shape {shape_of(reply.body)}, where "token" {auth.token} finds no text'
-            raise Failure("Signing in failed", f"{reply} with {found}.", reply)
+            raise RequestError("Signing in failed", f"{reply} with {found}.", reply)
         if not auth.token and not self._jar:
             detail = f'{reply} and set no cookie. Give the auth ({auth.place}) a "token".'
-            raise Failure("Signing in failed", detail, reply)
+            raise RequestError("Signing in failed", detail, reply)
         lifetime = auth.expires_in.evaluate(seen) if auth.expires_in else None
         return as_text(token).strip() if token else None, lifetime
 

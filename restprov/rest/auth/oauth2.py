@@ -13,7 +13,7 @@ from restprov.rest.auth.basic import basic_authorization
 from restprov.rest.auth.token import TokenSigner
 from restprov.rest.build import Overrides
 from restprov.rest.call import Call
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from restprov.rest.runner import send
 from restprov.rest.session import Session
 from restprov.values.documents import dig
@@ -36,7 +36,7 @@ class OAuth2Signer(TokenSigner):
     def obtain(self, call: Call) -> tuple[str | None, Any]:
         try:
             reply = self._ask(call, in_header=self._in_header)
-        except Failure as failure:
+        except RequestError as failure:
             # Every server should take the client's secret in the header, and many take it only in the body.
             if not (self._in_header and failure.reply and failure.reply.status in (400, 401, 403)):
                 raise
@@ -48,7 +48,7 @@ class OAuth2Signer(TokenSigner):
             token = parse_token_response(as_text(reply.body))
         except (OAuth2Error, ValueError, TypeError, AttributeError):
             detail = f"{reply} with no access token, but {shape_of(reply.body)}."
-            raise Failure("Signing in failed", detail, reply) from None
+            raise RequestError("Signing in failed", detail, reply) from None
         self.session.secrets.add(token.get("refresh_token"), token.get("id_token"))
         if self.auth.grant == "refresh_token" and token.get("refresh_token"):
             self._grant["refresh_token"] = token["refresh_token"]

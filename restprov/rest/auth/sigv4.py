@@ -15,7 +15,7 @@ from restprov.rest.outgoing import Outgoing
 from restprov.rest.reply import Reply
 from restprov.rest.session import Session
 from restprov.rest.urls import authority_of, target_of
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 
 _ERRORS = (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError)
 _CHANGED_ON_THE_WAY = ("accept-encoding", "user-agent")
@@ -37,17 +37,17 @@ class SigV4Signer:
                 aws.set_credentials(*keys, arguments["session_token"])
             credentials = aws.get_credentials()
         except _ERRORS as error:
-            raise Problem(_NO_CREDENTIALS, str(error)) from None
+            raise Diagnostic(_NO_CREDENTIALS, str(error)) from None
         if not credentials:
             detail = 'Set "access_key_id" and "secret_access_key" or "profile", or sign in to the AWS CLI.'
-            raise Problem(_NO_CREDENTIALS, detail)
+            raise Diagnostic(_NO_CREDENTIALS, detail)
         self._credentials = credentials
 
     def send(self, call: Call, request: Outgoing, transmit: Transmit) -> Reply:
         try:
             credentials = self._credentials.get_frozen_credentials()  # Renews those that expire.
         except _ERRORS as error:
-            raise Problem("The AWS credentials couldn't be renewed", str(error)) from None
+            raise Diagnostic("The AWS credentials couldn't be renewed", str(error)) from None
         if credentials != self._hidden:
             self._session.secrets.add(credentials.secret_key, credentials.token)
             self._hidden = credentials

@@ -11,10 +11,10 @@ from restprov.rest.auth import Transmit
 from restprov.rest.call import Call
 from restprov.rest.files import read_text
 from restprov.rest.outgoing import Outgoing
-from restprov.rest.reply import Failure, Reply
+from restprov.rest.reply import Reply, RequestError
 from restprov.rest.session import Session
 from restprov.rest.urls import with_query
-from restprov.values.diagnostics import Problem
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_duration
 
 _LONGEST_MARGIN = 30
@@ -34,7 +34,7 @@ class TokenSigner(ABC):
         self._ticket: Ticket | None = None
         self._lock = threading.Lock()
         # A login's failure, and until when it answers for those who ask.
-        self._failure: tuple[Problem, float] | None = None
+        self._failure: tuple[Diagnostic, float] | None = None
 
     @abstractmethod
     def obtain(self, call: Call) -> tuple[str | None, Any]:
@@ -67,20 +67,20 @@ class TokenSigner(ABC):
             if ticket and ticket is not refused and arrived < ticket.renew_at:
                 return ticket
             if self._failure and arrived <= self._failure[1]:
-                raise Problem(self._failure[0].summary, self._failure[0].detail)
+                raise Diagnostic(self._failure[0].summary, self._failure[0].detail)
             try:
                 token, lifetime = self.obtain(call)
-            except Failure as failure:
+            except RequestError as failure:
                 self._share(call, failure)
-                # No Failure, or it would pass for the outcome of the request that needed the token.
-                raise Problem(failure.summary, failure.detail) from None
+                # No RequestError, or it would pass for the outcome of the request that needed the token.
+                raise Diagnostic(failure.summary, failure.detail) from None
             if not ticket or token != ticket.token:
                 self.session.secrets.add(token)
             seconds = float(parse_duration(lifetime) or math.inf)
             self._ticket = Ticket(token, arrived + seconds - min(seconds / 4, _LONGEST_MARGIN))
             return self._ticket
 
-    def _share(self, call: Call, failure: Failure) -> None:
+    def _share(self, call: Call, failure: RequestError) -> None:
         # A refusal is final: a try for each object could lock the account.
         status = failure.reply.status if failure.reply else None
         if status in (400, 401, 403, 422) or (status and status < 400 and not self._ticket):
@@ -97,7 +97,7 @@ class StoredTokenSigner(TokenSigner):
         if not (path := settings.arguments["token_file"]):
             return settings.need("token").strip(), None
         if not (token := read_text("token_file", path).strip()):
-            raise Problem('The provider\'s "token_file" is empty', f"Put the token in {path}.")
+            raise Diagnostic('The provider\'s "token_file" is empty', f"Put the token in {path}.")
         return token, None
 
     def worth_replaying(self, refused: Ticket, renewed: Ticket) -> bool:

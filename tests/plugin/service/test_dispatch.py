@@ -9,7 +9,7 @@ import pytest
 
 from restprov.plugin.service import STREAMING, UNARY
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.values.secrets import Secrets
+from restprov.redaction.secrets import Secrets
 from tests.plugin.running import SCRIPTS
 from tests.support.client import Client, decode, diagnostics
 from tests.support.mock_api import Reply

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from restprov.mapping.expand.context import Context
+from restprov.mapping.compiler.context import Context
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.types import PRIMITIVES, Type, Value
@@ -188,7 +188,7 @@ def check_siblings(
                 f'"write_only" adds "{attribute.name}", which is defined too; rename that one',
             )
         names.add(attribute.name)
-        if attribute.name in only_in_paths and not attribute.insists:
+        if attribute.name in only_in_paths and not attribute.always_in_body:
             if attribute.encode:
                 remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
                 context.fault(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')

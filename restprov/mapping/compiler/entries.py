@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from restprov.mapping.expand.attributes import attribute_names, expand_attribute, expand_attributes
-from restprov.mapping.expand.behaviour import Surroundings
-from restprov.mapping.expand.context import Context
-from restprov.mapping.expand.requests import RESPONSE, Defaults, expand_requests, shared_parts
+from restprov.mapping.compiler.attributes import attribute_names, expand_attribute, expand_attributes
+from restprov.mapping.compiler.behaviour import Surroundings
+from restprov.mapping.compiler.context import Context
+from restprov.mapping.compiler.requests import RESPONSE, Defaults, expand_requests, shared_parts
 from restprov.mapping.language.expression import Expression, attributes_in
 from restprov.mapping.model import Attribute, Entry, Function, Request, descendants, every_request
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 
 _METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "invoke": "POST"}
 
@@ -19,7 +19,7 @@ def entry_context(context: Context, data: dict[str, Any], *added: str) -> Contex
     return context.seeing(self=names, fields=None, response=RESPONSE)
 
 
-def entry_defaults(context: Context, data: dict[str, Any], place: Place) -> Defaults:
+def entry_defaults(context: Context, data: dict[str, Any], place: SourceLocation) -> Defaults:
     return Defaults("GET", shared=shared_parts(context, data, place))
 
 
@@ -58,7 +58,9 @@ def with_secret_fields(entry: Entry) -> Entry:
     return entry._replace(secret_fields=frozenset(names))
 
 
-def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, Any], place: Place) -> Entry:
+def expand_entry(
+    context: Context, kind: str, type_name: str, data: dict[str, Any], place: SourceLocation
+) -> Entry:
     """A data source, ephemeral resource or action: attributes, and requests with paths of their own."""
     context = entry_context(context, data)
     defaults = entry_defaults(context, data, place)
@@ -88,7 +90,7 @@ def expand_entry(context: Context, kind: str, type_name: str, data: dict[str, An
         expires_in=context.expression_at(data, "expires_in", place),
     )
     if context.faults is not None:
-        from restprov.mapping.expand.request_checks import check_requests
+        from restprov.mapping.compiler.request_checks import check_requests
 
         check_requests(context, entry)
     return with_secret_fields(entry)
@@ -110,7 +112,7 @@ def _with_results(attributes: dict[str, Any], requests: list[Request]) -> dict[s
     }
 
 
-def expand_function(context: Context, data: dict[str, Any], place: Place) -> Function:
+def expand_function(context: Context, data: dict[str, Any], place: SourceLocation) -> Function:
     around = Surroundings("function")
     parameters: list[Attribute] = []
     for index, item in enumerate(data.get("parameters", [])):

@@ -1,4 +1,4 @@
-"""Finds an attribute for each hole of a resource's paths."""
+"""Finds an attribute for each placeholder of a resource's paths."""
 
 from restprov.authoring.generate.discovery import Endpoints
 from restprov.authoring.generate.identity import Identity
@@ -11,15 +11,15 @@ def find_identity(endpoints: Endpoints, views: Views) -> Identity:
     item, create = endpoints.item, endpoints.create
     on_item = views.read or item.operations["DELETE"]
     identity = Identity(item.noun)
-    parents = len(item.holes) - item.ends_in_hole
-    for position in range(parents if endpoints.nested else len(create.route.holes)):
+    parents = len(item.placeholders) - item.ends_in_placeholder
+    for position in range(parents if endpoints.nested else len(create.route.placeholders)):
         identity.create_holes.append(add_parent(identity, views, position))
     for position in range(parents):
         if endpoints.nested:
             identity.item_holes.append(identity.create_holes[position])
         else:
             identity.item_holes.append(find_parent(identity, views, on_item, position))
-    if item.ends_in_hole:
+    if item.ends_in_placeholder:
         add_key = add_path_key if endpoints.named_by_path else add_body_key
         identity.item_holes.append(add_key(identity, views, on_item))
     if endpoints.named_by_path:

@@ -1,6 +1,6 @@
 """What an entry's requests need of each other and of its attributes."""
 
-from restprov.mapping.expand.context import Context
+from restprov.mapping.compiler.context import Context
 from restprov.mapping.model import Entry, Request
 
 
@@ -21,10 +21,12 @@ def check_requests(context: Context, entry: Entry) -> None:
 def _check_first(context: Context, entry: Entry, request: Request) -> None:
     """Before any reply, only the configuration can fill a path."""
     unset = {attribute.name for attribute in entry.attributes if not attribute.configurable}
-    for hole in request.path.holes:
-        if hole.attribute in unset:
+    for placeholder in request.path.placeholders:
+        if placeholder.attribute in unset:
             remedy = 'give this request a path without it, or make it "required"'
             if "create" in entry.requests:
                 remedy = 'write the collection alone, such as /widgets, or make it "required"'
-            message = f'"{hole.attribute}" is computed, so the first request has no value for it; {remedy}'
+            message = (
+                f'"{placeholder.attribute}" is computed, so the first request has no value for it; {remedy}'
+            )
             context.fault(request.path.place, message)

@@ -1,6 +1,6 @@
 """The data sources and the list block that a resource gives."""
 
-from restprov.mapping.expand.entries import in_paths, used_by
+from restprov.mapping.compiler.entries import in_paths, used_by
 from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.model import Attribute, Attributes, Entry, Request, object_type
 from restprov.values.types import JSON, Type

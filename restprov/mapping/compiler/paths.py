@@ -1,28 +1,28 @@
 """From a collection's path to its items', and back."""
 
 from restprov.mapping.language.expression import Expression
-from restprov.mapping.language.template import Hole, Template
+from restprov.mapping.language.template import Placeholder, Template
 
-Parts = list[str | Hole]
+Parts = list[str | Placeholder]
 
 
-def ends_in_hole(template: Template) -> bool:
+def ends_in_placeholder(template: Template) -> bool:
     """A slash or a fixed query may follow, as in `/widgets/{name}?api-version=2`."""
     path, query = _split(template)
-    return any(isinstance(part, Hole) for part in (*_trimmed(path)[-1:], *query[-1:]))
+    return any(isinstance(part, Placeholder) for part in (*_trimmed(path)[-1:], *query[-1:]))
 
 
 def item_path(collection: Template) -> Template:
     path, query = _split(collection)
     # An API that ends its collection with a slash ends its items with one too.
     ending = ["/"] if _trimmed(path) and _trimmed(path) != path else []
-    hole = Hole(Expression("self.id", collection.place), keeps_slashes=False)
-    return _joined([*_trimmed(path), "/", hole, *ending, *query], collection)
+    placeholder = Placeholder(Expression("self.id", collection.place), keeps_slashes=False)
+    return _joined([*_trimmed(path), "/", placeholder, *ending, *query], collection)
 
 
 def parent_path(item: Template) -> Template:
     path, query = _split(item)
-    if not any(isinstance(part, Hole) for part in _trimmed(path)[-1:]):
+    if not any(isinstance(part, Placeholder) for part in _trimmed(path)[-1:]):
         # The item is named by the query's last parameter.
         *kept, name, _ = query
         earlier = name.rpartition("&")[0] if isinstance(name, str) else ""
@@ -42,7 +42,7 @@ def _split(template: Template) -> tuple[Parts, Parts]:
 
 
 def _trimmed(path: Parts) -> Parts:
-    if not path or isinstance(last := path[-1], Hole):
+    if not path or isinstance(last := path[-1], Placeholder):
         return path
     return [*path[:-1], *filter(None, [last.rstrip("/")])]
 
@@ -52,6 +52,6 @@ def _joined(parts: Parts, source: Template) -> Template:
     return Template(text, tuple(filter(None, parts)), source.place)
 
 
-def _hole_text(hole: Hole) -> str:
-    opening = "{+" if hole.keeps_slashes else "{"
-    return opening + hole.expression.text.removeprefix("self.") + "}"
+def _hole_text(placeholder: Placeholder) -> str:
+    opening = "{+" if placeholder.keeps_slashes else "{"
+    return opening + placeholder.expression.text.removeprefix("self.") + "}"

@@ -36,10 +36,10 @@ def behaviour(name: str, data: dict[str, Any], around: Surroundings, ancestors: 
     returned = "never" if write_only else _returned(data, around, parent, computed=computed)
 
     identifies = not parent and name in around.identity
-    implies_new = parent.replaces if parent else identifies or name in around.in_create_path
+    implies_new = parent.requires_replace if parent else identifies or name in around.in_create_path
     sent_once = sent == "create" or any(ancestor.sent == "create" for ancestor in ancestors)
     replaces = configurable and (sent_once or not around.updates or data.get("force_new", implies_new))
-    inherits_stable = bool(parent and parent.stable and not parent.replaces)
+    inherits_stable = bool(parent and parent.stable and not parent.requires_replace)
     is_mapped = "field" in data or "read" in data
     return {
         "required": required,
@@ -49,11 +49,11 @@ def behaviour(name: str, data: dict[str, Any], around: Surroundings, ancestors: 
         "returned": returned,
         "write_only": write_only,
         "sensitive": write_only or _is_sensitive(data, around, parent, computed=computed),
-        "replaces": replaces,
+        "requires_replace": replaces,
         "updatable": not replaces and _update_reaches(name, sent, around, parent),
         "stable": data.get("stable", identifies or replaces or returned != "always" or inherits_stable),
-        "pinned": not parent and configurable and not is_mapped and name in around.in_paths,
-        "lasting": identifies or (not parent and name in around.captured),
+        "in_path": not parent and configurable and not is_mapped and name in around.in_paths,
+        "keep_if_absent": identifies or (not parent and name in around.captured),
     }
 
 
@@ -90,7 +90,7 @@ def _is_sensitive(
 
 
 def _update_reaches(name: str, sent: str, around: Surroundings, parent: Attribute | None) -> bool:
-    if parent and not (parent.updatable or parent.replaces):
+    if parent and not (parent.updatable or parent.requires_replace):
         return False
     outermost = parent.lineage[0] if parent else name
     # "" is `self` as a whole.

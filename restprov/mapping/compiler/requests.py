@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from restprov.mapping.expand.context import TOKEN, Context, each
-from restprov.mapping.language.expression import Condition, Expression, Reference
+from restprov.mapping.compiler.context import TOKEN, Context, each
+from restprov.mapping.language.expression import Condition, Expression
+from restprov.mapping.language.scope import Reference
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Auth, Pagination, Request, Wait
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.values.diagnostics import did_you_mean
 
 _SEND_FIELDS = ("create", "update", "open", "invoke")
@@ -48,7 +49,7 @@ def spell_out(item: Any) -> dict[str, Any]:
     return {"method": method, "path": path.strip()} if path else {"method": method}
 
 
-def check_shorthand(context: Context, item: Any, place: Place) -> None:
+def check_shorthand(context: Context, item: Any, place: SourceLocation) -> None:
     """`widgets`, or the `no` that other YAML takes for false, would otherwise go out as a method."""
     word = spell_out(item).get("method", "") if isinstance(item, str) else ""
     looks_like_method = word == word.upper() and word not in ("NO", "OFF", "NONE", "FALSE")
@@ -57,14 +58,14 @@ def check_shorthand(context: Context, item: Any, place: Place) -> None:
         context.mistake(place, f'"{word}" isn\'t a request; {remedy}', spoils=True)
 
 
-def path_template(context: Context, data: dict[str, Any], place: Place) -> Template | None:
+def path_template(context: Context, data: dict[str, Any], place: SourceLocation) -> Template | None:
     path = context.template_at(data, "path", place)
     if path and (method := re.match("([A-Z]+) +/", path.text)):
         context.mistake(path.place, f'a path holds no method; move {method[1]} to the request\'s "method"')
     return path
 
 
-def shared_parts(context: Context, data: dict[str, Any], place: Place) -> dict[str, Any]:
+def shared_parts(context: Context, data: dict[str, Any], place: SourceLocation) -> dict[str, Any]:
     """The keys that an entry may state once for all its requests, as far as `data` has them."""
     parts: dict[str, Any] = {
         "select": context.expression_at(data, "select", place, at_scope=False),
@@ -77,7 +78,7 @@ def shared_parts(context: Context, data: dict[str, Any], place: Place) -> dict[s
 
 
 def expand_requests(
-    context: Context, value: Any, place: Place, operation: str, defaults: Defaults
+    context: Context, value: Any, place: SourceLocation, operation: str, defaults: Defaults
 ) -> tuple[Request, ...]:
     for item, at in each(value, place):
         check_shorthand(context, item, at)
@@ -93,7 +94,7 @@ def expand_requests(
 def expand_request(
     context: Context,
     data: dict[str, Any],
-    place: Place,
+    place: SourceLocation,
     operation: str,
     defaults: Defaults,
     *,
@@ -148,7 +149,9 @@ def _refuse_idle_keys(context: Context, data: dict[str, Any], request: Request, 
         context.refuse(data, ["wait", "when", "capture"], place, f"doesn't apply to a {operation}")
 
 
-def _capture(context: Context, data: dict[str, Any], place: Place) -> tuple[tuple[str, Expression], ...]:
+def _capture(
+    context: Context, data: dict[str, Any], place: SourceLocation
+) -> tuple[tuple[str, Expression], ...]:
     names = context.scope.get("self") or frozenset()
     captures = []
     for name, text in data.get("capture", {}).items():
@@ -159,7 +162,7 @@ def _capture(context: Context, data: dict[str, Any], place: Place) -> tuple[tupl
     return tuple(captures)
 
 
-def _pagination(context: Context, data: dict[str, Any], place: Place) -> Pagination:
+def _pagination(context: Context, data: dict[str, Any], place: SourceLocation) -> Pagination:
     kind = data["type"]
     if kind in ("next_url", "cursor") and "next" not in data:
         context.fault(place, f'"{kind}" needs "next"; add an expression such as response.body.next')
@@ -205,7 +208,7 @@ def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults:
     )
 
 
-def expand_auth(context: Context, data: dict[str, Any], place: Place) -> Auth:
+def expand_auth(context: Context, data: dict[str, Any], place: SourceLocation) -> Auth:
     # Credentials serve every request, so they can't depend on any one object.
     context = context.only("provider")
     kind = data["type"]

@@ -9,7 +9,7 @@ from restprov.mapping.language.expression import BARE_NAME, Condition, Expressio
 from restprov.mapping.language.template import Template, parse_template
 from restprov.mapping.language.urls import ABSOLUTE_URL
 from restprov.mapping.model import Parameters
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.values.jsontext import as_text
 from restprov.values.times import parse_duration
 
@@ -32,12 +32,12 @@ class Context(NamedTuple):
     # What is in scope: for each name, its members, or None if it may have any.
     scope: dict[str, frozenset[str] | None]
 
-    def fault(self, place: Place, message: str) -> None:
+    def fault(self, place: SourceLocation, message: str) -> None:
         """A fault in how parts fit together. It isn't told while one of them is unreadable."""
         if self.faults is not None:
             self.faults.add(place, message, certain=False)
 
-    def mistake(self, place: Place, message: str, *, spoils: bool = False) -> None:
+    def mistake(self, place: SourceLocation, message: str, *, spoils: bool = False) -> None:
         """A fault in the text at one place. It `spoils` a part that then can't be read at all."""
         if self.faults is not None:
             self.faults.add(place, message)
@@ -52,26 +52,26 @@ class Context(NamedTuple):
     def only(self, *names: str) -> "Context":
         return self._replace(scope={name: self.scope[name] for name in names})
 
-    def check_name(self, name: str, place: Place, *, prefixed: bool = False) -> None:
+    def check_name(self, name: str, place: SourceLocation, *, prefixed: bool = False) -> None:
         if not _NAME.fullmatch(f"_{name}" if prefixed and name else name):
             snake = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
             example = snake if re.match("[a-z]", snake) else f"x_{snake}"
             self.mistake(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
 
-    def refuse(self, data: dict[str, Any], keys: Iterable[str], place: Place, reason: str) -> None:
+    def refuse(self, data: dict[str, Any], keys: Iterable[str], place: SourceLocation, reason: str) -> None:
         """A fault for each of the keys that `data` has."""
         for key in keys:
             if key in data:
                 self.fault(place.at(key), f'"{key}" {reason}; remove it')
 
-    def expression(self, value: Any, place: Place, *, at_scope: bool = True) -> Expression:
+    def expression(self, value: Any, place: SourceLocation, *, at_scope: bool = True) -> Expression:
         text = value if isinstance(value, str) else f"`{as_text(value)}`"
         expression = Expression(text, place, at_scope=at_scope)
         key = text if at_scope else f"&{text}"
         if key in self.known:
             expression.references = frozenset((root, member) for root, member in self.known[key])
         if self.faults is not None:
-            from restprov.mapping.expand.expression_checks import expression_mistakes
+            from restprov.mapping.compiler.expression_checks import expression_mistakes
 
             is_path = place.steps[-1] == "path"
             for mistake in expression_mistakes(expression, self.scope):
@@ -81,20 +81,20 @@ class Context(NamedTuple):
         return expression
 
     def expression_at(
-        self, data: dict[str, Any], key: str, place: Place, *, at_scope: bool = True
+        self, data: dict[str, Any], key: str, place: SourceLocation, *, at_scope: bool = True
     ) -> Expression | None:
         return self.expression(data[key], place.at(key), at_scope=at_scope) if key in data else None
 
-    def template(self, value: Any, place: Place) -> Template:
+    def template(self, value: Any, place: SourceLocation) -> Template:
         # A version such as 2.0 stays as it was written.
         text = format(value, "f") if isinstance(value, Decimal) else as_text(value)
         owner = "self" if "self" in self.scope else "provider"
 
-        def hole(source: str) -> Expression:
+        def placeholder(source: str) -> Expression:
             return self.expression(f"{owner}.{source}" if re.fullmatch(BARE_NAME, source) else source, place)
 
         try:
-            return parse_template(text, place, hole)
+            return parse_template(text, place, placeholder)
         except ValueError as error:
             self.mistake(place, f'the template "{text}" {error}', spoils=True)
             return Template(text, (text,), place)
@@ -103,18 +103,18 @@ class Context(NamedTuple):
         """Checks as much of an address as is written out."""
         start = template.parts[0] if template and template.parts else ""
         if template and isinstance(start, str) and not (may_be_path and start.startswith("/")):
-            fits = ABSOLUTE_URL.match(start) or (template.holes and start.lower() in ("http", "https"))
+            fits = ABSOLUTE_URL.match(start) or (template.placeholders and start.lower() in ("http", "https"))
             if not fits:
                 self.mistake(template.place, f'"{template.text}" isn\'t a URL; start it with https://')
         return template
 
-    def template_at(self, data: dict[str, Any], key: str, place: Place) -> Template | None:
+    def template_at(self, data: dict[str, Any], key: str, place: SourceLocation) -> Template | None:
         return self.template(data[key], place.at(key)) if key in data else None
 
-    def templates(self, value: Any, place: Place) -> tuple[Template, ...]:
+    def templates(self, value: Any, place: SourceLocation) -> tuple[Template, ...]:
         return tuple(self.template(item, at) for item, at in each(value, place))
 
-    def parameters(self, data: dict[str, Any], key: str, place: Place) -> Parameters:
+    def parameters(self, data: dict[str, Any], key: str, place: SourceLocation) -> Parameters:
         found = data.get(key, {})
         for name in found if key == "headers" else ():
             self.check_header(name, place.at(key, name))
@@ -122,11 +122,11 @@ class Context(NamedTuple):
             (name, item) for name in found for item in self.templates(found[name], place.at(key, name))
         )
 
-    def check_header(self, name: str | None, place: Place) -> None:
+    def check_header(self, name: str | None, place: SourceLocation) -> None:
         if name is not None and not TOKEN.fullmatch(name):
             self.mistake(place, f'"{name}" can\'t name a header; use letters, digits and dashes')
 
-    def condition(self, value: Any, place: Place) -> Condition:
+    def condition(self, value: Any, place: SourceLocation) -> Condition:
         statuses, expressions = set(), []
         for part, at in each(value, place):
             if isinstance(part, str) and not re.fullmatch(r"[1-5][0-9][0-9]", part):
@@ -135,7 +135,7 @@ class Context(NamedTuple):
                 statuses.add(int(part))
         return Condition(frozenset(statuses), tuple(expressions))
 
-    def duration(self, value: Any, place: Place) -> float | None:
+    def duration(self, value: Any, place: SourceLocation) -> float | None:
         seconds = parse_duration(value)
         if value is not None and (seconds is None or not 0 < seconds <= _LONGEST_DURATION):
             self.mistake(
@@ -144,7 +144,7 @@ class Context(NamedTuple):
         return None if seconds is None else float(seconds)
 
 
-def each(value: Any, place: Place) -> list[tuple[Any, Place]]:
+def each(value: Any, place: SourceLocation) -> list[tuple[Any, SourceLocation]]:
     """The items of something written as one item or as a list."""
     if isinstance(value, list):
         return [(item, place.at(index)) for index, item in enumerate(value)]

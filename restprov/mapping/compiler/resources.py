@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from restprov.mapping.expand.attributes import expand_attributes
-from restprov.mapping.expand.behaviour import Surroundings
-from restprov.mapping.expand.context import Context, each
-from restprov.mapping.expand.entries import (
+from restprov.mapping.compiler.attributes import expand_attributes
+from restprov.mapping.compiler.behaviour import Surroundings
+from restprov.mapping.compiler.context import Context, each
+from restprov.mapping.compiler.entries import (
     captured,
     entry_context,
     entry_defaults,
@@ -14,12 +14,12 @@ from restprov.mapping.expand.entries import (
     used_by,
     with_secret_fields,
 )
-from restprov.mapping.expand.paths import ends_in_hole, item_path, parent_path
-from restprov.mapping.expand.requests import Defaults, expand_requests, path_template, spell_out
+from restprov.mapping.compiler.paths import ends_in_placeholder, item_path, parent_path
+from restprov.mapping.compiler.requests import Defaults, expand_requests, path_template, spell_out
 from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Attribute, Entry, Request, every_request, object_type
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.types import STRING
 
@@ -41,7 +41,7 @@ def _is_one_request(value: Any) -> bool:
     return value is True or (isinstance(value, str | dict) and value != "list")
 
 
-def expand_resource(context: Context, type_name: str, data: dict[str, Any], place: Place) -> Entry:
+def expand_resource(context: Context, type_name: str, data: dict[str, Any], place: SourceLocation) -> Entry:
     context = entry_context(context, data, *(["timeouts"] if "timeouts" in data else []))
     context = context.seeing(prior=context.scope["self"])
     requests, item = _requests(context, data, place)
@@ -86,14 +86,14 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
     if "gone" in data:
         entry = entry._replace(gone=context.condition(data["gone"], place.at("gone")))
     if context.faults is not None:
-        from restprov.mapping.expand.resource_checks import check_resource
+        from restprov.mapping.compiler.resource_checks import check_resource
 
         check_resource(context, entry, data)
     return with_secret_fields(entry)
 
 
 def _requests(
-    context: Context, data: dict[str, Any], place: Place
+    context: Context, data: dict[str, Any], place: SourceLocation
 ) -> tuple[dict[str, tuple[Request, ...]], Template | None]:
     """The requests by operation, and the item path."""
     shared = entry_defaults(context, data, place)
@@ -102,7 +102,7 @@ def _requests(
     if collection is None and not any("path" in request for request in written):
         context.fault(place, 'there is no path; add one for the collection, as in "path: /widgets"')
         collection = context.template("/", place)
-    is_item = collection is not None and ends_in_hole(collection)
+    is_item = collection is not None and ends_in_placeholder(collection)
     item = collection if is_item or collection is None else item_path(collection)
     requests: dict[str, tuple[Request, ...]] = {}
 
@@ -127,7 +127,7 @@ def _requests(
     return requests, item
 
 
-def _given_identity(context: Context, data: dict[str, Any], place: Place) -> tuple[str, ...]:
+def _given_identity(context: Context, data: dict[str, Any], place: SourceLocation) -> tuple[str, ...]:
     names = context.scope["self"] or frozenset()
     given = each(data["identity"], place.at("identity"))
     for name, at in given:
@@ -148,7 +148,7 @@ def _implied_identity(
         found = requests["create"][0].path.attributes
     else:
         found = naming.path.attributes
-        if not ends_in_hole(naming.path):
+        if not ends_in_placeholder(naming.path):
             # The path names at most a parent, so the object's own name is in the query or the body.
             more = [name for _, template in naming.query for name in template.attributes]
             if naming.body:
@@ -164,7 +164,7 @@ def _always_has_value(attribute: Any) -> bool:
     return isinstance(attribute, dict) and bool(attribute.get("required") or attribute.get("computed"))
 
 
-def _timeouts(place: Place) -> Attribute:
+def _timeouts(place: SourceLocation) -> Attribute:
     rule = {"format": "duration"}
     children = tuple(
         Attribute(

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from restprov.mapping.expand.context import Context
-from restprov.mapping.expand.request_checks import check_requests
+from restprov.mapping.compiler.context import Context
+from restprov.mapping.compiler.request_checks import check_requests
 from restprov.mapping.model import Attribute, Entry, Request, descendants, every_request
 from restprov.values.types import PRIMITIVES
 
@@ -45,7 +45,7 @@ def _lacks_default_id(context: Context, entry: Entry) -> bool:
     path = next((path for path in paths if path.place == at and "id" in path.attributes), None)
     if path is None or "id" in (context.scope["self"] or ()):
         return False
-    remedy = 'add "id: {type: string, computed: true}", or end "path" in a hole such as {name}'
+    remedy = 'add "id: {type: string, computed: true}", or end "path" in a placeholder such as {name}'
     context.fault(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
     return True
 
@@ -55,7 +55,7 @@ def _check_identity(context: Context, attribute: Attribute, updates: tuple[Reque
     if attribute.type.kind not in PRIMITIVES or attribute.write_only:
         remedy = 'use a string, number, integer or bool that isn\'t write_only, or name others in "identity"'
         context.fault(attribute.place, f'"{name}" is part of the identity; {remedy}')
-    renames = attribute.configurable and not attribute.replaces
+    renames = attribute.configurable and not attribute.requires_replace
     in_path = any(name in request.path.attributes for request in updates)
     if renames and in_path and not any(("prior", name) in request.references for request in updates):
         remedy = (

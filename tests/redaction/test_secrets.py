@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from restprov.values.secrets import MASK, Secrets
+from restprov.redaction.secrets import MASK, Secrets
 from restprov.values.types import STRING, UNKNOWN, Dynamic
 
 ENCODINGS = {

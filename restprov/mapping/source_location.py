@@ -15,14 +15,14 @@ class Position(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}"
 
 
-class Place(NamedTuple):
+class SourceLocation(NamedTuple):
     """Finding the line means parsing the files, so that waits until a message needs it."""
 
     locate: Callable[[Steps], Position]
     steps: Steps = ()
 
-    def at(self, *steps: str | int) -> "Place":
-        return Place(self.locate, self.steps + steps)
+    def at(self, *steps: str | int) -> "SourceLocation":
+        return SourceLocation(self.locate, self.steps + steps)
 
     @property
     def position(self) -> Position:

@@ -12,7 +12,7 @@ import unicodedata
 from bisect import bisect_right, insort
 from collections.abc import Iterator
 
-from restprov.values.escapes import Span, layers, spans_in
+from restprov.redaction.escapes import Span, layers, spans_in
 
 # A shorter secret is masked only as a whole word, or it would shred every message.
 _HEAD = 4

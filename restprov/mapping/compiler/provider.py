@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from restprov.mapping.expand.attributes import expand_attributes
-from restprov.mapping.expand.behaviour import Surroundings
-from restprov.mapping.expand.context import Context
-from restprov.mapping.expand.requests import expand_auth
+from restprov.mapping.compiler.attributes import expand_attributes
+from restprov.mapping.compiler.behaviour import Surroundings
+from restprov.mapping.compiler.context import Context
+from restprov.mapping.compiler.requests import expand_auth
 from restprov.mapping.model import Attribute, Provider
-from restprov.mapping.place import Place
+from restprov.mapping.source_location import SourceLocation
 from restprov.values.types import BOOL, INTEGER, NUMBER, STRING, Type
 
 _TRANSPORT = {
@@ -81,7 +81,9 @@ def provider_context(context: Context, data: dict[str, Any], credentials: list[s
     return context.seeing(provider=arguments, meta=data.get("meta", {}))
 
 
-def expand_provider(context: Context, data: dict[str, Any], credentials: list[str], place: Place) -> Provider:
+def expand_provider(
+    context: Context, data: dict[str, Any], credentials: list[str], place: SourceLocation
+) -> Provider:
     name = data.get("name", "restprov")
     if not re.fullmatch(r"(?!terraform(-|$))[a-z][a-z0-9]*(-[a-z0-9]+)*", name):
         rule = 'lower-case letters, digits and single dashes, and not "terraform"'

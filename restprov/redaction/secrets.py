@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from restprov.redaction.secret_fields import secret_names, values_under
 from restprov.values.jsontext import as_text, parse_json
-from restprov.values.secret_fields import secret_names, values_under
 from restprov.values.types import plain
 
 if TYPE_CHECKING:
-    from restprov.values.escapes import Span
-    from restprov.values.secret_index import SecretIndex
+    from restprov.redaction.escapes import Span
+    from restprov.redaction.secret_index import SecretIndex
 
 MASK = "(sensitive)"
 _SHORTEST_LINE = 12
@@ -95,7 +95,7 @@ class Secrets:
         return walk(data)
 
     def _finder(self) -> Callable[[str], list["Span"]]:
-        from restprov.values.secret_index import SecretIndex
+        from restprov.redaction.secret_index import SecretIndex
 
         with self._lock:
             index = self._index = self._index or SecretIndex()

@@ -6,8 +6,8 @@ from typing import Any
 from restprov.mapping.language.expression import Expression
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes, attribute_at
-from restprov.values.convert import Converter, Mismatch, as_object, collection, converter
-from restprov.values.diagnostics import Problem
+from restprov.values.convert import ConversionError, Converter, as_object, collection, converter
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, dig, without
 from restprov.values.jsontext import shape_of
 from restprov.values.paths import path_text
@@ -23,34 +23,34 @@ class Reader:
         self._readers = _readers(attributes, first, self._converters)
         self._blank = dict.fromkeys(self._converters)
 
-    def read(self, data: Any, faults: dict[str, Problem] | None = None) -> Object:
-        """Given `faults`, an attribute that doesn't fit is null and its problem goes there."""
+    def read(self, data: Any, faults: dict[str, Diagnostic] | None = None) -> Object:
+        """Given `faults`, an attribute that doesn't fit is null and its diagnostic goes there."""
         values = self._blank.copy()
         for name in self._readers:
             try:
                 values[name] = self.read_one(name, data)
-            except Problem as problem:
+            except Diagnostic as diagnostic:
                 if faults is None:
                     raise
-                faults[name] = problem
+                faults[name] = diagnostic
         return values
 
     def read_one(self, name: str, data: Any) -> Value:
         try:
             return self._readers[name](data) if name in self._readers else None
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             # A parent named in the path is often a whole object in the reply.
-            if attribute_at(self._attributes, (name,)).pinned:
+            if attribute_at(self._attributes, (name,)).in_path:
                 return None
             raise self._misfit(mismatch.under(name), data, None) from None
 
     def captured(self, name: str, data: Any, expression: Expression) -> Value:
         try:
             return self._converters[name](data)
-        except Mismatch as mismatch:
+        except ConversionError as mismatch:
             raise self._misfit(mismatch.under(name), data, expression) from None
 
-    def _misfit(self, mismatch: Mismatch, data: Any, capture: Expression | None) -> Problem:
+    def _misfit(self, mismatch: ConversionError, data: Any, capture: Expression | None) -> Diagnostic:
         attribute = attribute_at(self._attributes, mismatch.path)
         field = ".".join(attribute.field) or "@"
         source = capture or attribute.read or f"the field `{field}` ({attribute.place})"
@@ -61,7 +61,7 @@ class Reader:
             'Change the attribute\'s "type", or pick the value out with "field" or "read". '
             'For a body as it came, "capture" response.text.'
         )
-        return Problem("The API's reply doesn't fit the mapping", detail, mismatch.path[:1])
+        return Diagnostic("The API's reply doesn't fit the mapping", detail, mismatch.path[:1])
 
 
 def named_fields(attributes: Attributes) -> Iterator[Field]:
@@ -105,7 +105,7 @@ def _converter(attribute: Attribute, first: bool) -> Converter:
         for name, read in readers.items():
             try:
                 values[name] = read(source)
-            except Mismatch as mismatch:
+            except ConversionError as mismatch:
                 raise mismatch.under(name) from None
         return values
 

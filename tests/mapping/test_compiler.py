@@ -99,13 +99,19 @@ def test_only_writes_that_can_have_a_body_send_the_fields(files):
     [
         (
             "",
-            {"optional": True, "computed": False, "sent": "always", "returned": "always", "replaces": False},
+            {
+                "optional": True,
+                "computed": False,
+                "sent": "always",
+                "returned": "always",
+                "requires_replace": False,
+            },
         ),
         ("computed: true", {"optional": False, "sent": "never", "stable": False}),
         ("default: ''", {"optional": True, "computed": True, "default": "", "sent": "always"}),
         ("default: 1.10", {"default": "1.10"}),
         ("default: 007", {"default": "007"}),
-        ("sent: create, force_new: false", {"replaces": True}),
+        ("sent: create, force_new: false", {"requires_replace": True}),
         ("computed: true, returned: once", {"stable": True}),
         ("returned: never", {"stable": True}),
         ("write_only: true", {"sensitive": True, "returned": "never"}),
@@ -129,7 +135,7 @@ def test_identity_and_creates_path_replace_the_object_unless_it_is_a_rename(file
           name: {type: string, force_new: false}
           title: {type: string, field: org}
     """)
-    assert [attribute.replaces for attribute in widget.attributes] == [True, False, False]
+    assert [attribute.requires_replace for attribute in widget.attributes] == [True, False, False]
 
 
 def test_children_follow_their_parent(files):
@@ -147,7 +153,7 @@ def test_children_follow_their_parent(files):
     (status,), (secret,) = widget.attribute("status").children, widget.attribute("secret").children
     assert (status.required, status.computed) == (False, True)
     assert (secret.write_only, secret.sensitive) == (True, True)
-    assert widget.attribute("fixed").children[0].children[0].replaces
+    assert widget.attribute("fixed").children[0].children[0].requires_replace
     assert widget.attribute("secret_version").sent == "never"
 
 

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from restprov.mapping.expand.attribute_checks import check_attribute, check_default, check_siblings
-from restprov.mapping.expand.behaviour import Surroundings, behaviour
-from restprov.mapping.expand.context import Context, each
+from restprov.mapping.compiler.attribute_checks import check_attribute, check_default, check_siblings
+from restprov.mapping.compiler.behaviour import Surroundings, behaviour
+from restprov.mapping.compiler.context import Context, each
 from restprov.mapping.language.expression import parse_field
 from restprov.mapping.model import Attribute, Attributes, object_type
-from restprov.mapping.place import Place
-from restprov.values.convert import Mismatch, clean_text, converter
+from restprov.mapping.source_location import SourceLocation
+from restprov.values.convert import ConversionError, clean_text, converter
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import parse_json
 from restprov.values.paths import path_text
@@ -30,7 +30,7 @@ def attribute_names(data: dict[str, Any]) -> list[str]:
 def expand_attributes(
     context: Context,
     data: dict[str, Any],
-    place: Place,
+    place: SourceLocation,
     around: Surroundings,
     ancestors: Attributes = (),
 ) -> Attributes:
@@ -47,7 +47,12 @@ def expand_attributes(
 
 
 def expand_attribute(
-    context: Context, name: str, item: Any, place: Place, around: Surroundings, ancestors: Attributes = ()
+    context: Context,
+    name: str,
+    item: Any,
+    place: SourceLocation,
+    around: Surroundings,
+    ancestors: Attributes = (),
 ) -> Attribute:
     data: dict[str, Any] = {"type": item} if isinstance(item, str) else item
     parent = ancestors[-1] if ancestors else None
@@ -61,7 +66,7 @@ def expand_attribute(
         read=context.expression_at(data, "read", place, at_scope=False),
         encode=context.expression_at(data, "encode", place, at_scope=False),
         clear=(data["clear"],) if "clear" in data else (),
-        insists="field" in data or "sent" in data,
+        always_in_body="field" in data or "sent" in data,
         validate=data.get("validate"),
         description=data.get("description", ""),
         deprecated=_deprecation(data.get("deprecated", False)),
@@ -89,13 +94,13 @@ def _deprecation(value: bool | str) -> str | None:
     return "" if value else None
 
 
-def _comparison(context: Context, compare: Any, place: Place) -> dict[str, Any]:
+def _comparison(context: Context, compare: Any, place: SourceLocation) -> dict[str, Any]:
     if isinstance(compare, dict):
         return {"compare": "by", "compare_by": context.expression_at(compare, "by", place, at_scope=False)}
     return {"compare": compare}
 
 
-def _field(context: Context, name: str, data: dict[str, Any], place: Place) -> tuple[str, ...]:
+def _field(context: Context, name: str, data: dict[str, Any], place: SourceLocation) -> tuple[str, ...]:
     if "field" not in data:
         return (name,)
     text = data["field"].strip()
@@ -106,7 +111,7 @@ def _field(context: Context, name: str, data: dict[str, Any], place: Place) -> t
     return (name,) if field is None else field
 
 
-def parse_type(context: Context, text: str, place: Place) -> Type:
+def parse_type(context: Context, text: str, place: SourceLocation) -> Type:
     """The type, with an empty object wherever `attributes` will go."""
     rest = "".join(text.split())
     collections: list[str] = []
@@ -129,7 +134,7 @@ def parse_type(context: Context, text: str, place: Place) -> Type:
 def _default(context: Context, attribute: Attribute, data: Any) -> Value:
     try:
         value = converter(attribute.type, {"json": _json_default})(data)
-    except Mismatch as mismatch:
+    except ConversionError as mismatch:
         where = path_text(("default", *mismatch.path))
         context.fault(
             attribute.place.at("default"), f"{where} doesn't fit {attribute.type}: {mismatch}; change one"
@@ -147,7 +152,7 @@ def _json_default(data: Any) -> Value:
     try:
         parse_json(data)
     except ValueError:
-        raise Mismatch("JSON text", data) from None
+        raise ConversionError("JSON text", data) from None
     return clean_text(data)
 
 
@@ -160,6 +165,6 @@ def _version_of(secret: Attribute) -> Attribute:
         (*secret.lineage[:-1], name),
         optional=True,
         field=(name,),
-        replaces=secret.replaces,
+        requires_replace=secret.requires_replace,
         description=f"Change this to send `{secret.name}` again, since Terraform can't see that it changed.",
     )

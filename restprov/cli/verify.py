@@ -37,10 +37,10 @@ def run(arguments: argparse.Namespace) -> int:
     samples = read_samples(arguments.samples, mapping)
     verification = Run(mapping, samples)
     try:
-        _say(verification.secrets.mask(_intention(samples, verification.servers)))
-    except Diagnostic as diagnostic:
+        _say(verification.secrets.mask(_announcement(samples, verification.servers)))
+    except Diagnostic as error:
         advice = "verify has no provider block, so it takes every argument from the environment."
-        raise Diagnostic(verification.secrets.mask(str(diagnostic))).add(advice) from None
+        raise Diagnostic(verification.secrets.mask(str(error))).add(advice) from None
     if not arguments.yes:
         _ask()
     received: list[int] = []
@@ -53,17 +53,17 @@ def run(arguments: argparse.Namespace) -> int:
 
     handlers = {number: signal.signal(number, stop) for number in _STOP_SIGNALS}
     try:
-        outcomes = verification.carry_out(lambda name, step: _say(f"  {name}: {step}"))
+        results = verification.execute(lambda name, step: _say(f"  {name}: {step}"))
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     _say("")
-    print(*summary(outcomes, verification.secrets.masker(), colour=colour), sep="\n")
-    return 128 + received[0] if received else int(any(outcome.mismatches for outcome in outcomes))
+    print(*summary(results, verification.secrets.masker(), colour=colour), sep="\n")
+    return 128 + received[0] if received else int(any(result.mismatches for result in results))
 
 
-def _intention(samples: list[Sample], servers: list[str]) -> str:
+def _announcement(samples: list[Sample], servers: list[str]) -> str:
     kept = [sample.name for sample in samples if "delete" not in sample.revision.entry.requests]
     return (
         f"This creates, changes and deletes objects at {' and '.join(servers)}: "

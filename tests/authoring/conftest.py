@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from restprov.authoring.verify import absence
+from restprov.authoring.verify import gone
 from restprov.cli.main import main
 from tests.support.verifying import RENAME, Verified
 
@@ -13,7 +13,7 @@ def verify(api, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHOP_BASE_URL", api.url)
     monkeypatch.setenv("SHOP_MAX_RETRIES", "0")
-    monkeypatch.setattr(absence, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(gone, "GONE_TIMEOUT_SECONDS", 0.3)
 
     def run(mapping, samples=RENAME, options=("--yes",)):
         (tmp_path / "mapping.yaml").write_text(mapping)

@@ -23,14 +23,16 @@ _REFERENCE = re.compile(r"(?<![${])(\\?)\{([A-Za-z_]\w*)((?:\.\w+)+)\}")
 Resolve = Callable[[str, tuple[str, ...], SourceLocation], Any]
 
 
-class Builder(NamedTuple):
+class ConfigBuilder(NamedTuple):
+    """Builds and validates a sample's configurations, collecting the errors with their lines."""
+
     resolve: Resolve
     faults: Faults
 
     def configurations(
         self, mapper: Mapper, sample: dict[str, Any], at: SourceLocation
     ) -> tuple[Object, Object]:
-        """The update's values are laid over the create's."""
+        """Return the configurations for the create and the update, whose values are laid over the create's."""
         attributes = mapper.attributes
         config = blank(attributes)
         configs: list[Object] = []
@@ -47,9 +49,7 @@ class Builder(NamedTuple):
     def _check(self, mapper: Mapper, config: Object, place: SourceLocation, given: Object) -> None:
         secrets = Secrets()
         mapper.hide(secrets, config)
-        diagnostics = [
-            diagnostic for diagnostic in validate(mapper.attributes, config) if not diagnostic.warning
-        ]
+        diagnostics = [one for one in validate(mapper.attributes, config) if not one.warning]
         try:
             plan(mapper, config, None)
         except Diagnostic as error:
@@ -66,7 +66,7 @@ class Builder(NamedTuple):
                 self.faults.add(place, f'"{attribute.name}" is required; give it a value')
 
     def _object(self, attributes: Attributes, data: Any, place: SourceLocation) -> Object:
-        """Only the attributes that `data` names."""
+        """Convert the attributes that `data` names, and leave out the others."""
         if not isinstance(data, dict):
             self.faults.add(place, "this must be a map of attributes, such as {name: one}")
             return {}
@@ -78,8 +78,8 @@ class Builder(NamedTuple):
             elif name in blank(attributes):
                 self.faults.add(place.at(name), f'"{name}" is computed by the API; remove it')
             else:
-                remedy = did_you_mean(name, settable)
-                self.faults.add(place.at(name), f'unknown attribute "{name}"; {remedy}')
+                hint = did_you_mean(name, settable)
+                self.faults.add(place.at(name), f'unknown attribute "{name}"; {hint}')
         return values
 
     def _value(self, children: Attributes, type_: Type, data: Any, place: SourceLocation) -> Value:
@@ -95,8 +95,8 @@ class Builder(NamedTuple):
             return UNKNOWN
         try:
             return data if type_.kind == "json" and isinstance(data, str) else converter(type_)(data)
-        except ConversionError as mismatch:
-            self.faults.add(place, f"{mismatch}; write a value of type {type_}")
+        except ConversionError as error:
+            self.faults.add(place, f"{error}; write a value of type {type_}")
             return UNKNOWN
 
     def _resolved(self, data: Any, place: SourceLocation) -> Any:

@@ -25,7 +25,7 @@ class Edit(NamedTuple):
 
     @property
     def line(self) -> str:
-        """Where its first key is written, or else what is to get it."""
+        """The file and line of the edit's first key, or of the place that is to get it."""
         return str(self.place.at(next(iter(self.keys))))
 
     def __str__(self) -> str:
@@ -35,7 +35,7 @@ class Edit(NamedTuple):
 
 
 class Revision:
-    """A resource as its mapping has it, or with edits."""
+    """One version of a resource's mapping: as written, or with the edits tried so far."""
 
     def __init__(self, mapping: Mapping, type_name: str) -> None:
         self._mapping = mapping
@@ -44,21 +44,21 @@ class Revision:
         self.mapper = Mapper(self.entry)
         self.data: dict[str, Any] = parse_json(mapping.snapshot.sections["resources"][self.entry.name])
         # The session files list pages under a mapper's id(), so none may be freed while it lasts.
-        self._offspring: list[Revision] = []
+        self._edited: list[Revision] = []
 
     def edited(self, edit: Edit) -> "Revision | None":
-        """None if the language doesn't allow the edit there, or the mapping has it already."""
+        """Return a revision with the edit. None if it is invalid there, or changes nothing."""
         data = _changed(self.data, edit.place.steps[2:], edit)
         if data == self.data:
             return None
         faults = Faults()
         snapshot = self._mapping.snapshot._replace(sections={"resources": {self.entry.name: dump_json(data)}})
-        self._offspring.append(revision := Revision(Mapping(snapshot, faults), self.entry.type_name))
+        self._edited.append(revision := Revision(Mapping(snapshot, faults), self.entry.type_name))
         return None if faults.lines() else revision
 
 
 def _changed(node: Any, steps: Steps, edit: Edit) -> Any:
-    """A copy of `node` with the edit at the end of `steps`. Shorthand on the way is spelled out."""
+    """Copy `node` with the edit at the end of `steps`, spelling out any shorthand on the way."""
     if not steps:
         kept = {key: value for key, value in node.items() if key not in edit.keys}
         return kept if edit.removes else kept | edit.keys

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from restprov.authoring.verify.edits import Edit, Revision, first_write
-from restprov.authoring.verify.findings import Fix
-from restprov.authoring.verify.listing import case_edits, list_key
-from restprov.authoring.verify.specimen import Specimen
+from restprov.authoring.verify.lists import case_edits, list_key
+from restprov.authoring.verify.results import Fix
+from restprov.authoring.verify.testobject import TestObject
 from restprov.lifecycle.identity import is_named
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import agrees
@@ -19,47 +19,49 @@ _FROM_LOCATION = "split(response.headers.location, '/')[-1]"
 
 
 class Recovery(NamedTuple):
-    specimen: Specimen
+    """Searches for the object of one failed create, without ever claiming one that existed before."""
+
+    obj: TestObject
     planned: Object
     # The items that the list had before the create; None if it wasn't read.
     earlier: set[tuple[str, ...]] | None
 
-    def values(self, told: Object | None = None) -> Object:
-        return fill_unknowns(self.specimen.entry.attributes, self.planned, told)
+    def values(self, returned: Object | None = None) -> Object:
+        return fill_unknowns(self.obj.entry.attributes, self.planned, returned)
 
-    def was_there(self, values: Object) -> bool:
-        return self.earlier is not None and list_key(self.specimen.revision, values) in self.earlier
+    def existed_before(self, values: Object) -> bool:
+        return self.earlier is not None and list_key(self.obj.revision, values) in self.earlier
 
     def fix(self, reply: Reply) -> Fix | None:
-        """The edit under which the create's reply leads to the object."""
+        """Find the edit under which the create's reply leads to the object."""
         evidence = "With it, the new object is found, and reads back as it was written."
         for edit in self._edits(reply):
-            if fix := self.specimen.try_edit(edit, evidence, partial(self._leads_to_object, reply, edit)):
+            if fix := self.obj.try_edit(edit, evidence, partial(self._leads_to_object, reply, edit)):
                 return fix
         return None
 
     def search(self) -> None:
         """Looks under the sample's name, or for the one new item of the list."""
-        specimen, values = self.specimen, self.values()
+        obj, values = self.obj, self.values()
         if self.earlier is not None:
-            items = (item.values(specimen.call(), strict=False) for item in specimen.items(values))
-            new = [item for item in items if not self.was_there(item)]
+            items = (item.values(obj.call(), strict=False) for item in obj.items(values))
+            new = [item for item in items if not self.existed_before(item)]
             values = self.values(new[0]) if len(new) == 1 else values
-        if specimen.entry.readable and is_named(specimen.revision.mapper, values):
-            self._claim(specimen.values(specimen.look(values=values)), values, specimen.revision)
+        if obj.entry.readable and is_named(obj.revision.mapper, values):
+            self._claim(obj.values(obj.read(values=values)), values, obj.revision)
 
     def _edits(self, reply: Reply) -> Iterator[Edit]:
-        specimen, entry = self.specimen, self.specimen.entry
+        obj, entry = self.obj, self.obj.entry
         create = first_write(entry).place
         places = [entry.place, create, *(read.place for read in entry.requests.get("read", ())[:1])]
-        bodies = [other.body for other in specimen.replies if isinstance(other.body, dict)]
+        bodies = [other.body for other in obj.replies if isinstance(other.body, dict)]
         envelopes = (name for body in bodies for name, value in body.items() if isinstance(value, dict))
         for name in dict.fromkeys(envelopes):
             yield from (Edit(place, {"select": field_path((name,))}) for place in places)
         if entry.found_in_list:
-            yield from case_edits(specimen)
-        for attribute in specimen.revision.mapper.identity:
-            if specimen.stored.state or self.values()[attribute.name] is not None:
+            yield from case_edits(obj)
+        for attribute in obj.revision.mapper.identity:
+            if obj.stored.state or self.values()[attribute.name] is not None:
                 continue
             if "location" in reply.headers:
                 yield Edit(create, {"capture": {attribute.name: _FROM_LOCATION}})
@@ -68,15 +70,15 @@ class Recovery(NamedTuple):
                     yield Edit(attribute.place, {"field": field_path((name,))})
 
     def _leads_to_object(self, reply: Reply, edit: Edit, revision: Revision) -> bool:
-        data, told = told_by(reply, revision)
-        values = self.values(told)
-        if not is_named(revision.mapper, values) or self.was_there(values):
+        data, returned = parse_create_reply(reply, revision)
+        values = self.values(returned)
+        if not is_named(revision.mapper, values) or self.existed_before(values):
             return False
-        read = self.specimen.look(revision, values)
+        read = self.obj.read(revision, values)
         # A field such as owner_id might name another object, which would differ from the reply somewhere.
         if "field" in edit.keys and not _is_same_object(data, read.object):
             return False
-        return self._claim(self.specimen.values(read, revision), values, revision)
+        return self._claim(self.obj.values(read, revision), values, revision)
 
     def _claim(self, found: Object, values: Object, revision: Revision) -> bool:
         """Takes charge of the object if it has what the sample requires."""
@@ -89,17 +91,17 @@ class Recovery(NamedTuple):
         differing = [a for a in compared if not agrees(a, wanted[a.name], found[a.name])]
         if differing and (differing == compared or any(attribute.required for attribute in differing)):
             return False
-        told = found | {name: value for name, value in values.items() if value is not None}
-        self.specimen.stored = Stored(self.values(told), Memory(revision.mapper).dump())
+        returned = found | {name: value for name, value in values.items() if value is not None}
+        self.obj.stored = Stored(self.values(returned), Memory(revision.mapper).dump())
         return True
 
 
-def _is_same_object(told: dict[str, Any], read: Any) -> bool:
-    return isinstance(read, dict) and all(read.get(key, value) == value for key, value in told.items())
+def _is_same_object(returned: dict[str, Any], read: Any) -> bool:
+    return isinstance(read, dict) and all(read.get(key, value) == value for key, value in returned.items())
 
 
-def told_by(reply: Reply, revision: Revision) -> tuple[Any, Object]:
-    """The object in the reply to a create, and the values that the reply gives."""
+def parse_create_reply(reply: Reply, revision: Revision) -> tuple[Any, Object]:
+    """Return the object in a create's reply, and the attribute values that the reply gives."""
     request, reader = first_write(revision.entry), revision.mapper.first_reader
     data = (
         request.select.within({"response": reply.response}).apply(reply.body)

@@ -2,9 +2,9 @@
 
 import threading
 
-from restprov.authoring.verify.findings import Outcome
+from restprov.authoring.verify.results import SampleResult
+from restprov.authoring.verify.sample_run import Progress, SampleRun
 from restprov.authoring.verify.samples import Sample
-from restprov.authoring.verify.trial import Progress, Trial
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
@@ -13,11 +13,13 @@ from restprov.rest.settings import read_settings
 
 
 class Run:
+    """One run of `restprov verify`: its session with the API, and its samples."""
+
     def __init__(self, mapping: Mapping, samples: list[Sample]) -> None:
         self._samples = samples
         self._session = Session(read_settings(mapping.provider, {}))
-        self._trying = self._session.stopping
-        self._cleaning = threading.Event()
+        self._stop_steps = self._session.stopping
+        self._stop_deletes = threading.Event()
         self.secrets = Secrets()
         self.secrets.include(self._session.secrets)
 
@@ -29,24 +31,24 @@ class Run:
         return list(dict.fromkeys(filter(None, [self._session.base_url, *others])))
 
     def interrupt(self) -> None:
-        """The first time, goes on to the deletes. The second time, gives those up too."""
-        (self._cleaning if self._trying.is_set() else self._trying).set()
+        """Skip to the deletes. A second call gives those up too."""
+        (self._stop_deletes if self._stop_steps.is_set() else self._stop_steps).set()
 
-    def carry_out(self, progress: Progress) -> list[Outcome]:
-        trials = [Trial(sample, self._session, self.secrets, progress) for sample in self._samples]
+    def execute(self, progress: Progress) -> list[SampleResult]:
+        sample_runs = [SampleRun(sample, self._session, self.secrets, progress) for sample in self._samples]
         needed = {name for sample in self._samples for name in sample.needs}
         made: dict[str, Object] = {}
         try:
-            for trial in trials:
-                if trial.sample.needs <= made.keys():
-                    trial.run(made, is_needed=trial.sample.name in needed)
-                if trial.specimen.sightings and trial.specimen.stored.state:
-                    made[trial.sample.name] = trial.specimen.state
+            for sample_run in sample_runs:
+                if sample_run.sample.needs <= made.keys():
+                    sample_run.run(made, is_needed=sample_run.sample.name in needed)
+                if sample_run.obj.round_trips and sample_run.obj.stored.state:
+                    made[sample_run.sample.name] = sample_run.obj.state
         finally:
-            self._session.stopping = self._cleaning
-            for trial in reversed(trials):
-                trial.clean_up()
-            for trial in trials:
-                trial.look_again()
+            self._session.stopping = self._stop_deletes
+            for sample_run in reversed(sample_runs):
+                sample_run.clean_up()
+            for sample_run in sample_runs:
+                sample_run.recheck_left_behind()
             self._session.close()
-        return [trial.outcome for trial in trials]
+        return [sample_run.result for sample_run in sample_runs]

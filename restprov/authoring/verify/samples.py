@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from restprov.authoring.verify.configurations import Builder
+from restprov.authoring.verify.configurations import ConfigBuilder
 from restprov.authoring.verify.edits import Revision, first_write
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
@@ -21,6 +21,8 @@ _EXAMPLE = 'write each as in "widget: {create: {name: one}, update: {name: two}}
 
 
 class Sample(NamedTuple):
+    """One entry of the samples file: the values to create and update an object with."""
+
     name: str
     place: SourceLocation
     revision: Revision
@@ -29,7 +31,7 @@ class Sample(NamedTuple):
     needs: set[str]
 
     def configurations(self, made: dict[str, Object]) -> tuple[Object, Object]:
-        """For the create and the update, given the states of the earlier samples."""
+        """Return the configurations for the create and the update, given the earlier samples' states."""
         faults = Faults()
 
         def resolve(name: str, path: tuple[str, ...], place: SourceLocation) -> Any:
@@ -37,13 +39,15 @@ class Sample(NamedTuple):
                 faults.add(place, f"{name}.{'.'.join(path)} has no value; give it one in its sample")
             return UNKNOWN if value is None else value
 
-        configurations = Builder(resolve, faults).configurations(self.revision.mapper, self.data, self.place)
+        configurations = ConfigBuilder(resolve, faults).configurations(
+            self.revision.mapper, self.data, self.place
+        )
         faults.raise_if_any()
         return configurations
 
 
 def read_samples(path: Path, mapping: Mapping) -> list[Sample]:
-    """Raises a Diagnostic that lists every fault, one to a line."""
+    """Read and check the samples. Raises one Diagnostic that lists every error, one to a line."""
     document = read_document(path)
     root = SourceLocation(document.locate)
     if not isinstance(document.data, dict) or not document.data:
@@ -71,14 +75,14 @@ class _Reader:
                 self.faults.add(place.at(key), f'unknown key "{key}"; {did_you_mean(key, _KEYS)}')
         resource, prefix = as_text(data.get("resource", name)), f"{self._mapping.provider.name}_"
         if prefix + resource not in self._mapping.resources:
-            remedy = did_you_mean(resource, (known.removeprefix(prefix) for known in self._mapping.resources))
+            hint = did_you_mean(resource, (known.removeprefix(prefix) for known in self._mapping.resources))
             at = place.at("resource") if "resource" in data else place
-            self.faults.add(at, f'the mapping has no resource "{resource}"; {remedy}')
+            self.faults.add(at, f'the mapping has no resource "{resource}"; {hint}')
             return
         sample = Sample(name, place, Revision(self._mapping, prefix + resource), data, set())
-        builder = Builder(partial(self._check_reference, sample), self.faults)
+        builder = ConfigBuilder(partial(self._check_reference, sample), self.faults)
         builder.configurations(sample.revision.mapper, data, place)
-        self._check_harmless(sample)
+        self._check_no_overwrite(sample)
         self.samples[name] = sample
 
     def _check_reference(
@@ -86,19 +90,19 @@ class _Reader:
     ) -> Any:
         sample.needs.add(name)
         if name not in self._names:
-            remedy = f"{did_you_mean(name, self._names)} (for plain text, put a backslash before the brace)"
-            self.faults.add(place, f'there is no sample "{name}" to refer to; {remedy}')
+            hint = f"{did_you_mean(name, self._names)} (for plain text, put a backslash before the brace)"
+            self.faults.add(place, f'there is no sample "{name}" to refer to; {hint}')
         elif self._names.index(name) >= self._names.index(sample.name):
             self.faults.add(place, f'"{name}" isn\'t made yet; refer only to samples above this one')
         elif name in self.samples:
             known = [a.name for a in self.samples[name].revision.entry.attributes if not a.write_only]
             if path[0] not in known:
-                remedy = did_you_mean(path[0], known)
-                self.faults.add(place, f'"{name}" keeps no attribute "{path[0]}"; {remedy}')
+                hint = did_you_mean(path[0], known)
+                self.faults.add(place, f'"{name}" keeps no attribute "{path[0]}"; {hint}')
         return UNKNOWN
 
-    def _check_harmless(self, sample: Sample) -> None:
-        """A create that names its object may overwrite one, so a read must be able to look first."""
+    def _check_no_overwrite(self, sample: Sample) -> None:
+        """Refuse a sample whose create might overwrite an object that no read can check for first."""
         entry = sample.revision.entry
         is_named = all(entry.attribute(name).configurable for name in entry.identity)
         write = first_write(entry)

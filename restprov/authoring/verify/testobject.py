@@ -1,10 +1,10 @@
-"""The object that a sample makes, and all that was seen of it."""
+"""The object that a sample makes in the API, and the reads and writes that verify does on it."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from restprov.authoring.verify.edits import Edit, Revision
-from restprov.authoring.verify.findings import Fix
+from restprov.authoring.verify.results import Fix
 from restprov.lifecycle.apply import apply
 from restprov.lifecycle.discrepancies import Unmet
 from restprov.lifecycle.plan import plan
@@ -23,7 +23,7 @@ from restprov.rest.session import Session
 from restprov.values.diagnostics import Diagnostic
 
 
-class Sighting(NamedTuple):
+class RoundTrip(NamedTuple):
     """A write, and what a read gave after it."""
 
     step: str
@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
     found: Found | None
     # The replies to its writes; none if the plan was empty.
     writes: list[Reply]
-    # What apply's own read, just after them, found amiss.
+    # The values that differed in apply's own read, just after the writes.
     unmet: list[Discrepancy]
 
     @property
@@ -41,14 +41,16 @@ class Sighting(NamedTuple):
         return self.before.state is None
 
 
-class Specimen:
+class TestObject:
+    """A sample's object in the API. The steps read and write it, and try edits to the mapping on it."""
+
     def __init__(self, session: Session, secrets: Secrets, revision: Revision) -> None:
         self._session = session
         self.secrets = secrets
-        # The mapping with the fixes found so far, so that one mistake is reported once.
+        # The mapping with the fixes found so far, so that one error is reported once.
         self.revision = revision
         self.stored = Stored(None)
-        self.sightings: list[Sighting] = []
+        self.round_trips: list[RoundTrip] = []
         # The replies of the latest operation, logins aside.
         self.replies: list[Reply] = []
         # What the latest apply warned of.
@@ -65,8 +67,8 @@ class Specimen:
 
     @property
     def was_seen(self) -> bool:
-        """A read that never found the object can't show that it is gone."""
-        return any(sighting.found for sighting in self.sightings)
+        """Whether any read found the object. If none did, a read can't show that it is gone."""
+        return any(trip.found for trip in self.round_trips)
 
     def call(self, revision: Revision | None = None) -> Call:
         report = Report()
@@ -77,14 +79,14 @@ class Specimen:
         if exchange.reply and not exchange.confidential:
             self.replies.append(exchange.reply)
 
-    def look(self, revision: Revision | None = None, values: Object | None = None) -> Found:
-        """By the resource's own read, and never from pages fetched earlier. Raises Gone."""
+    def read(self, revision: Revision | None = None, values: Object | None = None) -> Found:
+        """Read the object by the resource's own read, never from pages fetched earlier. Raises Gone."""
         call, values, self.replies = self.call(revision), values or self.state, []
         set_deadline(call, "read", values)
         return find(call, values, fresh=True)
 
     def items(self, values: Object, revision: Revision | None = None) -> list[Found]:
-        """The whole list that holds an object with these values."""
+        """Fetch the whole list that holds an object with these values."""
         call, self.replies = self.call(revision), []
         scope = call.scope(values)
         pager = Pager(call.entry.requests["list"][0], scope)
@@ -99,40 +101,41 @@ class Specimen:
         state = refreshed(mapper.attributes, self.state, self.values(found, revision), memory)
         return Stored(state, memory.dump())
 
-    def write(self, step: str, config: Object, revision: Revision | None = None) -> Sighting:
+    def write(self, step: str, config: Object, revision: Revision | None = None) -> RoundTrip:
         """Refreshes, plans, applies and reads. A change that would replace the object is left out."""
         call = self.call(revision)
         if self.stored.state and call.entry.readable:
-            self.stored = self.refreshed(self.look(revision), revision)
+            self.stored = self.refreshed(self.read(revision), revision)
         before = self.stored
         if replaces := plan(call.mapper, config, before.state, before.private).replaces:
             config = config | {str(path[0]): self.state[str(path[0])] for path in replaces}
-        self.carry_out(call, config, plan(call.mapper, config, before.state, before.private).state)
-        return self.sight(step, config, before, revision)
+        self.apply(call, config, plan(call.mapper, config, before.state, before.private).state)
+        return self.read_back(step, config, before, revision)
 
-    def sight(self, step: str, config: Object, before: Stored, revision: Revision | None = None) -> Sighting:
+    def read_back(
+        self, step: str, config: Object, before: Stored, revision: Revision | None = None
+    ) -> RoundTrip:
+        """Read the object after a write, and return the two as a round trip."""
         writes = [reply for reply in self.replies if reply.method != "GET"]
-        found = self.look(revision) if self.entry.readable else None
-        return Sighting(step, config, before, found, writes, self._unmet)
+        found = self.read(revision) if self.entry.readable else None
+        return RoundTrip(step, config, before, found, writes, self._unmet)
 
-    def carry_out(self, call: Call, config: Object | None, planned: Object | None) -> None:
-        """Raises the first error, having kept the state that goes with it."""
+    def apply(self, call: Call, config: Object | None, planned: Object | None) -> None:
+        """Apply a plan and store the new state, then raise the apply's first error, if any."""
         self.replies = []
         self.stored = apply(call, config, self.stored, planned)
-        self._unmet = [
-            diagnostic.discrepancy for diagnostic in call.report.diagnostics if isinstance(diagnostic, Unmet)
-        ]
+        self._unmet = [one.discrepancy for one in call.report.diagnostics if isinstance(one, Unmet)]
         for diagnostic in call.report.diagnostics:
             if not diagnostic.warning:
                 raise diagnostic
 
-    def discrepancies(self, sighting: Sighting, revision: Revision | None = None) -> list[Discrepancy]:
-        """How the API differed from the write, as `revision` reads and compares."""
-        if sighting.found is None:
+    def discrepancies(self, trip: RoundTrip, revision: Revision | None = None) -> list[Discrepancy]:
+        """Return the values that read back differently, as `revision` reads and compares them."""
+        if trip.found is None:
             return []
-        mapper, (state, private) = (revision or self.revision).mapper, sighting.before
-        planned = plan(mapper, sighting.config, state, private).state
-        found = self.values(sighting.found, revision)
+        mapper, (state, private) = (revision or self.revision).mapper, trip.before
+        planned = plan(mapper, trip.config, state, private).state
+        found = self.values(trip.found, revision)
         return applied(mapper.attributes, planned, found, state, Memory.load(mapper, private))[2]
 
     def first_fix(
@@ -147,7 +150,7 @@ class Specimen:
             if revision is None or not works(revision):
                 return None
         except Diagnostic:
-            self.call().check()  # An interruption is no verdict on the edit.
+            self.call().check()  # An interruption says nothing about the edit.
             return None
         self.revision = revision
         return Fix(edit, evidence)

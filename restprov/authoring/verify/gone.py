@@ -1,0 +1,119 @@
+"""The `gone` step: checks that the mapping recognizes a deleted object, and finds the fix if not."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from restprov.authoring.verify.edits import Edit, Revision
+from restprov.authoring.verify.fields import every_field
+from restprov.authoring.verify.results import Fix, StepDiagnostic
+from restprov.authoring.verify.testobject import TestObject
+from restprov.mapping.language.expression import field_path
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.sources import as_list
+from restprov.rest.lookup import Found
+from restprov.rest.reply import Gone, Reply
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import dig
+from restprov.values.jsontext import dump_json
+
+# How long a deleted object may take to vanish before it counts as still there.
+GONE_TIMEOUT_SECONDS = 5.0
+_POLL_SECONDS = 0.25
+_DELETED_WORDS = ("delet", "remov", "destroy", "archiv", "trash", "terminat", "revok", "cancel", "purg")
+
+
+def is_gone(obj: TestObject, revision: Revision | None = None, values: Object | None = None) -> bool:
+    try:
+        obj.read(revision, values)
+    except Gone:
+        return True
+    return False
+
+
+def existence_check_failed(obj: TestObject, values: Object, error: Diagnostic) -> StepDiagnostic:
+    """Report a read that failed before the create. Nothing is written, since the object might exist."""
+    evidence = "With it, that reply means that the name is free. Make sure that it is."
+    conditions = _conditions(obj.replies[-1]) if obj.replies else []
+    fix = _gone_fix(obj, conditions, evidence, values)
+    return StepDiagnostic("create", obj.entry.place, str(error), fix)
+
+
+def check_gone(obj: TestObject, last_read: Found | None) -> StepDiagnostic | None:
+    """Check, just after the delete, that a read finds nothing.
+
+    A diagnostic without a fix means that the object may still be there.
+    """
+    place, evidence = obj.entry.place, "It holds for that reply, and for no read of the live object."
+    try:
+        if is_gone(obj):
+            return None
+    except Diagnostic as error:
+        replies = obj.replies
+        fix = _gone_fix(obj, _conditions(replies[0]), evidence) if replies else None
+        detail = f"After the delete, {replies[0]}." if fix else f"After the delete: {error}"
+        return StepDiagnostic("gone", place, detail, fix)
+    found = obj.read()
+    detail = f"After the delete, {found.reply} with the object."
+    if _vanishes(obj):
+        edit = Edit(obj.entry.requests["delete"][-1].place, {"wait": {"until": "gone"}})
+        return StepDiagnostic("gone", place, detail, obj.try_edit(edit, "It was gone a little later.", bool))
+    marks = _soft_delete_conditions(last_read.object if last_read else None, obj.read().object)
+    return StepDiagnostic(
+        "gone", place, detail, _gone_fix(obj, [*_conditions(found.reply), *marks], evidence)
+    )
+
+
+def _vanishes(obj: TestObject) -> bool:
+    deadline = time.monotonic() + GONE_TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        obj.call().sleep(_POLL_SECONDS)
+        if is_gone(obj):
+            return True
+    return False
+
+
+def _conditions(reply: Reply) -> list[int | str]:
+    """Return the values for `gone` that would match this reply."""
+    if reply.status >= 300:
+        # The others say that we may not look, or that the server failed.
+        return [reply.status] if 400 <= reply.status < 500 and reply.status not in (401, 403, 429) else []
+    if reply.status == 204:
+        return [reply.status]
+    if not reply.body:
+        return [f"response.status == `{reply.status}` && response.body == {_literal(reply.body)}"]
+    return [f"response.status == `{reply.status}` && !(response.object)"] if not reply.object else []
+
+
+def _soft_delete_conditions(before: Any, after: Any) -> Iterator[str]:
+    """Yield a `gone` condition for each field that a soft delete may have set."""
+    for field, value in every_field(after):
+        old, path = dig(before, field), f"response.object.{field_path(field)}"
+        if value == old or isinstance(value, dict | list):
+            continue
+        if any(ending in field[-1].lower() for ending in _DELETED_WORDS) and value and not old:
+            yield path
+        elif isinstance(value, str) and any(ending in value.lower() for ending in _DELETED_WORDS):
+            yield f"{path} == {_literal(value)}"
+
+
+def _literal(data: Any) -> str:
+    if isinstance(data, str) and data.isidentifier():
+        return f"'{data}'"
+    return "`" + dump_json(data).replace("`", "\\`") + "`"
+
+
+def _gone_fix(
+    obj: TestObject, conditions: list[int | str], evidence: str, values: Object | None = None
+) -> Fix | None:
+    declared = as_list(obj.revision.data.get("gone", [404, 410]))
+    edits = (Edit(obj.entry.place, {"gone": [*declared, condition]}) for condition in conditions)
+    return obj.first_fix(edits, evidence, partial(_tells_apart, obj, values))
+
+
+def _tells_apart(obj: TestObject, values: Object | None, revision: Revision) -> bool:
+    """Whether the revision's `gone` matches the deleted object, and no read of the live one."""
+    live = (trip.found for trip in obj.round_trips if trip.found)
+    mistaken = any(found.reply.says_gone(revision.entry.gone, found.scope) for found in live)
+    return not mistaken and is_gone(obj, revision, values)

@@ -1,0 +1,113 @@
+"""The `list` step: finds the object in its list, and compares that item with a read."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from restprov.authoring.verify.edits import Edit, Revision
+from restprov.authoring.verify.fields import every_field
+from restprov.authoring.verify.read import differing_attributes
+from restprov.authoring.verify.results import StepDiagnostic
+from restprov.authoring.verify.testobject import TestObject
+from restprov.mapping.language.expression import field_path
+from restprov.mapping.mapper.compare import comparable
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute
+from restprov.rest.lookup import Found
+from restprov.rest.reply import RequestError
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import Field, dig
+
+
+def list_key(revision: Revision, values: Object) -> tuple[str, ...]:
+    """Return the part of the identity that tells the items of one list apart."""
+    return tuple(comparable(attribute, values[attribute.name]) for attribute in _keys(revision))
+
+
+def _keys(revision: Revision) -> list[Attribute]:
+    in_path = revision.entry.requests["list"][0].path.attributes
+    return [attribute for attribute in revision.mapper.identity if attribute.name not in in_path]
+
+
+def check_list(obj: TestObject) -> Iterator[StepDiagnostic]:
+    place = obj.entry.requests["list"][0].place
+    own_item = partial(item_of, obj, obj.state)
+    try:
+        item = own_item(obj.revision)
+    except Diagnostic as error:
+        body = obj.replies[0].body if obj.replies and not isinstance(error, RequestError) else None
+        arrays = [field for field, value in every_field(body) if value and isinstance(value, list)]
+        edits = (Edit(place, {"select": field_path(field)}) for field in arrays)
+        fix = obj.first_fix(edits, "With it, the list gives items.", partial(_lists, obj))
+        if not fix:
+            raise
+        yield StepDiagnostic("list", place, "The list's reply holds its items inside an object.", fix)
+        item = own_item(obj.revision)
+    if item is None:
+        detail = f"{obj.replies[-1]}, and no item of the list has this object's identity."
+        paginations = [Edit(place, {"paginate": keys}) for keys in _paginations(obj.replies[0].body)]
+        wider_searches = [*case_edits(obj), *paginations]
+        fix = obj.first_fix(wider_searches, "With it, the list has the object.", own_item)
+        yield StepDiagnostic("list", place, detail, fix)
+        item = own_item(obj.revision) if fix else None
+    if item and not obj.entry.found_in_list:
+        yield from _check_complete(obj, item)
+
+
+def item_of(obj: TestObject, values: Object, revision: Revision) -> Found | None:
+    call, wanted = obj.call(revision), list_key(revision, values)
+    items = obj.items(values, revision)
+    return next((i for i in items if list_key(revision, i.values(call, strict=False)) == wanted), None)
+
+
+def case_edits(obj: TestObject) -> Iterator[Edit]:
+    """Yield edits for an API that lists names in another case than they were given in."""
+    for attribute in _keys(obj.revision):
+        if attribute.configurable and attribute.type.kind == "string" and not attribute.compare:
+            yield Edit(attribute.place, {"compare": "case_insensitive"})
+
+
+def _lists(obj: TestObject, revision: Revision) -> bool:
+    """Whether the list gives any item with a part of an identity."""
+    call, names = obj.call(revision), revision.entry.identity
+    items = (item.values(call, strict=False) for item in obj.items(obj.state, revision))
+    return any(values[name] is not None for values in items for name in names)
+
+
+def _paginations(body: Any) -> Iterator[dict[str, str]]:
+    yield {"type": "link"}
+    for field, value in every_field(body):
+        if "next" in field[-1].lower() and isinstance(value, str):
+            yield {"type": "next_url", "next": f"response.body.{field_path(field)}"}
+    yield from ({"type": name, "param": name} for name in ("page", "offset"))
+
+
+def _check_complete(obj: TestObject, item: Found) -> Iterator[StepDiagnostic]:
+    request, read = obj.entry.requests["list"][0], obj.read()
+    names = differing_attributes(obj, item, read)
+    edit = Edit(request.place, {"complete": True}, removes=request.complete)
+    if request.complete and names:
+        fix = obj.try_edit(edit, "Each object is then refreshed by its own read.", bool)
+        detail = f"The list's item differs from a read in {', '.join(names)}."
+        yield StepDiagnostic("list", request.place, detail, fix)
+    elif not request.complete and not names and _shows_everything(obj, item):
+        fix = obj.try_edit(edit, "Its item has every attribute, each as a read gives it.", bool)
+        yield StepDiagnostic(
+            "list", request.place, "Refreshes could share the list's pages.", fix, is_tip=True
+        )
+
+
+def _shows_everything(obj: TestObject, item: Found) -> bool:
+    """Whether the item has a field for every attribute.
+
+    That a field is absent from both the item and the read proves nothing: once set, only the read might have
+    it.
+    """
+    values = item.values(obj.call(), strict=False)
+    expected = (a for a in obj.entry.attributes if a.returned == "always" and not a.in_path)
+    return all(values[a.name] is not None or _has_field(item.object, a.field) for a in expected)
+
+
+def _has_field(data: Any, field: Field) -> bool:
+    holder = dig(data, field[:-1])
+    return bool(field) and isinstance(holder, dict) and field[-1] in holder

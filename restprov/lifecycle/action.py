@@ -1,10 +1,10 @@
 """Invokes an action."""
 
+from restprov.api.call import Call
+from restprov.api.errors import RequestError
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
 from restprov.mapping.mapper.walk import Object, blank
-from restprov.rest.call import Call
-from restprov.rest.reply import RequestError
 
 
 def invoke(call: Call, config: Object) -> None:

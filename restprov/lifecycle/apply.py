@@ -1,12 +1,12 @@
 """Carries out a plan."""
 
+from restprov.api.call import Call
 from restprov.lifecycle.create import create
 from restprov.lifecycle.delete import delete
 from restprov.lifecycle.plan import forgetting
 from restprov.lifecycle.private import Stored
 from restprov.lifecycle.update import update
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
 from restprov.values.diagnostics import as_diagnostic
 
 

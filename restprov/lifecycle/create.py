@@ -3,6 +3,8 @@
 import threading
 from contextlib import AbstractContextManager, nullcontext
 
+from restprov.api.call import Call
+from restprov.api.lookup import Found
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import import_block, import_id, is_named
 from restprov.lifecycle.private import Memory, Stored
@@ -10,8 +12,6 @@ from restprov.lifecycle.salvage import salvage
 from restprov.lifecycle.settle import settle, writing
 from restprov.lifecycle.vacancy import occupant_before_create
 from restprov.mapping.mapper.walk import Object, every_value
-from restprov.rest.call import Call
-from restprov.rest.lookup import Found
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.types import UNKNOWN
 

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
+from restprov.api.call import Call
+from restprov.api.errors import Gone
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.settle import writing
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.reply import Gone
 from restprov.values.types import UNKNOWN
 
 

@@ -3,6 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
+from restprov.api.build import Overrides
+from restprov.api.call import Call
+from restprov.api.errors import RequestError
+from restprov.api.lookup import Found, capture, find
+from restprov.api.poller import Poller
+from restprov.api.reply import Reply
+from restprov.api.send import send
 from restprov.lifecycle.learning import Learned
 from restprov.lifecycle.payload import Payload
 from restprov.lifecycle.write_only import with_write_only
@@ -10,12 +17,6 @@ from restprov.mapping.language.expression import Condition
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.walk import Object, fill_unknowns
 from restprov.mapping.model import Attribute, Request, Wait
-from restprov.rest.build import Overrides
-from restprov.rest.call import Call
-from restprov.rest.lookup import Found, capture, find, poller
-from restprov.rest.reply import Reply, RequestError
-from restprov.rest.runner import send
-from restprov.rest.waits import Waiting
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import UNKNOWN, plain
 
@@ -154,17 +155,10 @@ class Draft:
 
     def _wait(self, wait: Wait, reply: Reply, seen: Scope, *, deleting: bool) -> None:
         call = self.call
-        found: list[Found] = []
         seen = seen | {"self": plain(self._to_send)}
-
-        def read() -> tuple[Reply, Scope]:
-            found[:] = [self.find(fresh=True)]
-            return found[0].reply, seen | {"response": found[0].scope["response"]}
-
-        waiting = Waiting(call, wait, seen)
-        poll = poller(call, wait.request, seen, reply.url) if wait.request else read
+        waiting = Poller(call, wait, seen)
         try:
-            waiting.run(poll, (reply, seen) if wait.repeats else None, deleting=deleting)
+            waiting.run(reply, self.located, deleting=deleting, prior=self.prior)
         except Diagnostic:
             if waiting.last:
                 with suppress(Diagnostic):  # A job that failed may still name the object that it made.
@@ -173,7 +167,7 @@ class Draft:
         if waiting.last:
             self.last = waiting.last
             self.learned.take_captures(capture(call, wait.capture, waiting.last[1]))
-            self.whole = found[0] if found else None
+            self.whole = waiting.found
 
 
 def _create_omits(attribute: Attribute) -> bool:

@@ -2,11 +2,11 @@
 
 import os
 
+from restprov.api.call import Call
 from restprov.lifecycle.delete import remove
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_duration
 from restprov.values.types import UNKNOWN

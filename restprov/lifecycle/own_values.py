@@ -1,10 +1,11 @@
 """A read never changes which object the state names."""
 
+from restprov.api.call import Call
+from restprov.api.errors import Elsewhere
+from restprov.api.lookup import Found
+from restprov.api.object_checks import is_same_name
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute
-from restprov.rest.call import Call
-from restprov.rest.lookup import Elsewhere, Found
-from restprov.rest.recognition import is_same_name
 from restprov.values.types import Value
 
 

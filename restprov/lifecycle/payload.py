@@ -7,8 +7,8 @@ from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.expand import Writer
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry, Request
-from restprov.rest.bodies import json_patch, merge_patch
 from restprov.values.documents import without
+from restprov.values.patches import json_patch, merge_patch
 
 
 class Payload:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from restprov.api.call import Call
+from restprov.api.errors import Gone
+from restprov.api.lookup import find, listed
+from restprov.api.pages import Pager
 from restprov.lifecycle.plan import plan_new
 from restprov.lifecycle.reconcile import first_sights
 from restprov.mapping.mapper.walk import Object, blank, fill_unknowns
-from restprov.rest.call import Call
-from restprov.rest.lookup import find, listed
-from restprov.rest.pages import Pager
-from restprov.rest.reply import Gone
 from restprov.values.diagnostics import Diagnostic
 
 

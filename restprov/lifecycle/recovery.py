@@ -1,14 +1,14 @@
 """The state after an update that failed: what the API has, never what was planned."""
 
+from restprov.api.call import Call
+from restprov.api.errors import Elsewhere, Gone
+from restprov.api.lookup import find
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import identity_of, import_block, is_named
 from restprov.lifecycle.own_values import own_values
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import refreshed
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.lookup import Elsewhere, find
-from restprov.rest.reply import Gone
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import has_unknown
 

@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
+from restprov.api.call import Call
+from restprov.api.errors import Gone
+from restprov.api.lookup import Found, find, find_among_many
 from restprov.lifecycle.identity import import_block
 from restprov.lifecycle.own_values import own_values
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import refreshed
 from restprov.lifecycle.settle import set_deadline
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.lookup import Found, find, find_among_many
-from restprov.rest.reply import Gone
 from restprov.values.diagnostics import Diagnostic
 
 

@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 
+from restprov.api.errors import Gone, WaitFailed
+from restprov.api.lookup import find
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import import_block, is_named
 from restprov.lifecycle.private import Memory, Stored
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.lookup import find
-from restprov.rest.reply import Gone
-from restprov.rest.waits import WaitFailed
 from restprov.values.diagnostics import Diagnostic
 
 _CREATED = 201

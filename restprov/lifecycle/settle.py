@@ -5,6 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from restprov.api.call import Call
+from restprov.api.errors import Gone
+from restprov.api.lookup import Found
 from restprov.lifecycle.discrepancies import warning
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.learning import keep_unreturned
@@ -12,9 +15,6 @@ from restprov.lifecycle.own_values import own_values
 from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import applied
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.lookup import Found
-from restprov.rest.reply import Gone
 from restprov.values.times import parse_duration
 from restprov.values.types import has_unknown
 

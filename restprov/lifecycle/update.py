@@ -1,5 +1,6 @@
 """Changes an object."""
 
+from restprov.api.call import Call
 from restprov.lifecycle.differences import differences, real_differences
 from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.identity import identity_of, import_block, import_id
@@ -9,7 +10,6 @@ from restprov.lifecycle.recovery import recover
 from restprov.lifecycle.settle import settle, writing
 from restprov.lifecycle.vacancy import occupant
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 

@@ -1,19 +1,16 @@
 """The check, before a create or a rename, that a name is free."""
 
-from copy import copy
-
-from restprov.mapping.mapper.compiled import Mapper
+from restprov.api.call import Call
+from restprov.api.errors import Elsewhere, Gone
+from restprov.api.lookup import Found, find
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.lookup import Elsewhere, Found, find
-from restprov.rest.reply import Gone
 from restprov.values.diagnostics import Diagnostic
 
 
-def occupant(call: Call, values: Object) -> Found | None:
+def occupant(call: Call, values: Object, ignore_case: frozenset[str] = frozenset()) -> Found | None:
     """What is there under this identity, if anything."""
     try:
-        return find(call, values)
+        return find(call, values, ignore_case=ignore_case)
     except (Gone, Elsewhere):
         return None
     except Diagnostic as diagnostic:
@@ -32,13 +29,7 @@ def occupant_before_create(call: Call, values: Object) -> Found | None:
     ]
     if not unsure:
         return occupant(call, values)
-    attributes = tuple(a._replace(compare="case_insensitive") if a in unsure else a for a in entry.attributes)
-    mapper = call.session.shared(
-        ("any case", entry.type_name), lambda: Mapper(entry._replace(attributes=attributes))
-    )
-    any_case = copy(call)
-    any_case.mapper = mapper
-    found = occupant(any_case, values)
+    found = occupant(call, values, frozenset(a.name for a in unsure))
     listed = found.values(call, strict=False) if found else values
     for attribute in unsure:
         if listed[attribute.name] != values[attribute.name]:

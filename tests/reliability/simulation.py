@@ -7,17 +7,17 @@ from functools import cache
 from typing import NamedTuple
 from unittest import mock
 
+from restprov.api.call import Call
+from restprov.api.report import Report
+from restprov.api.session import Session
+from restprov.api.settings import read_settings
+from restprov.http import transport
+from restprov.http.messages import HttpResponse, NoReply
 from restprov.lifecycle import apply, identity, plan, refresh
 from restprov.lifecycle.private import Stored
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import blank
-from restprov.rest import connections
-from restprov.rest.call import Call
-from restprov.rest.reply import NoReply, Reply
-from restprov.rest.report import Report
-from restprov.rest.session import Session
-from restprov.rest.settings import read_settings
 from restprov.values.diagnostics import as_diagnostic
 from tests.reliability import sequences
 from tests.reliability.cores import CREDENTIALS, MAPPINGS, StateInMemory
@@ -58,7 +58,7 @@ class _Wire:
             raise NoReply("the connection broke", sent=reply is not REFUSED)
         text = body if isinstance(body, str | bytes) else "" if body is None else json.dumps(body)
         lines = [(name.lower(), value) for name, value in reply.headers.items()]
-        return Reply(request, reply.status, lines, text if isinstance(text, bytes) else text.encode())
+        return HttpResponse(request, reply.status, lines, text if isinstance(text, bytes) else text.encode())
 
     def close(self):
         pass
@@ -148,7 +148,7 @@ def _action(mapper, config, stored, tainted):
 def simulate(script):
     gateway = Gateway()
     with (
-        mock.patch.object(connections, "Connections", lambda *_: _Wire(gateway.answer)),
+        mock.patch.object(transport, "Transport", lambda *_: _Wire(gateway.answer)),
         mock.patch("time.monotonic", lambda: _Clock.now),
     ):
         return sequences.run(Core(script.auth, gateway), [script])[0]

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import pytest
 
+from restprov.api import object_checks
+from restprov.api.errors import RequestError
+from restprov.api.reply import Reply
 from restprov.lifecycle import create, draft, plan, refresh, update
 from restprov.lifecycle.private import Stored
-from restprov.rest import recognition
-from restprov.rest.reply import Reply, RequestError
 from tests.reliability.scripts import random_script
 from tests.reliability.simulation import shrunk, simulate
 
@@ -62,7 +63,7 @@ MUTANTS = {
         "plan",
         lambda real, *rest: real(*rest)._replace(replaces=[("zone",)]),
     ),
-    "any reply is the object": ("destroyed", recognition, "_holds_object", lambda *_: True),
+    "any reply is the object": ("destroyed", object_checks, "_holds_object", lambda *_: True),
     "recovery has a bug": ("internal error", update, "recover", lambda *_: {}["missing"]),
 }
 

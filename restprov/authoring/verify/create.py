@@ -4,6 +4,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
+from restprov.api.call import Call
+from restprov.api.errors import Gone, RequestError
+from restprov.api.reply import Reply
+from restprov.api.report import Exchange
 from restprov.authoring.verify.edits import first_write
 from restprov.authoring.verify.existence_check import find_existing
 from restprov.authoring.verify.gone import existence_check_failed
@@ -15,9 +19,6 @@ from restprov.lifecycle.identity import import_id, is_named
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private import Stored
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.call import Call
-from restprov.rest.reply import Gone, Reply, RequestError
-from restprov.rest.report import Exchange
 from restprov.values.diagnostics import Diagnostic
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from restprov.api.errors import Gone
+from restprov.api.lookup import Found
+from restprov.api.reply import Reply
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.results import Fix, StepDiagnostic
@@ -12,8 +15,6 @@ from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.sources import as_list
-from restprov.rest.lookup import Found
-from restprov.rest.reply import Gone, Reply
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import dump_json

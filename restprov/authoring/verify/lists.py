@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from restprov.api.errors import RequestError
+from restprov.api.lookup import Found
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.read import differing_attributes
@@ -13,8 +15,6 @@ from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute
-from restprov.rest.lookup import Found
-from restprov.rest.reply import RequestError
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, dig
 

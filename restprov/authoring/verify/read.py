@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from restprov.api.lookup import Found
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import StepDiagnostic
@@ -13,7 +14,6 @@ from restprov.lifecycle.plan import plan
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.model import Attribute, descendants
-from restprov.rest.lookup import Found
 from restprov.values.paths import path_text
 
 

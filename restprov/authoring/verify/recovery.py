@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from restprov.api.reply import Reply
 from restprov.authoring.verify.edits import Edit, Revision, first_write
 from restprov.authoring.verify.lists import case_edits, list_key
 from restprov.authoring.verify.results import Fix
@@ -13,7 +14,6 @@ from restprov.lifecycle.private import Memory, Stored
 from restprov.lifecycle.reconcile import agrees
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object, fill_unknowns
-from restprov.rest.reply import Reply
 
 _FROM_LOCATION = "split(response.headers.location, '/')[-1]"
 

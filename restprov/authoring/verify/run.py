@@ -2,14 +2,14 @@
 
 import threading
 
+from restprov.api.session import Session
+from restprov.api.settings import read_settings
 from restprov.authoring.verify.results import SampleResult
 from restprov.authoring.verify.sample_run import Progress, SampleRun
 from restprov.authoring.verify.samples import Sample
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
-from restprov.rest.session import Session
-from restprov.rest.settings import read_settings
 
 
 class Run:

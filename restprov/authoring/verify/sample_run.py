@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from restprov.api.session import Session
 from restprov.authoring.verify.clear import clear, removable
 from restprov.authoring.verify.create import CreateStep
 from restprov.authoring.verify.differences import DifferenceReporter
@@ -19,7 +20,6 @@ from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
-from restprov.rest.session import Session
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 Progress = Callable[[str, str], None]

@@ -3,6 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from restprov.api.call import Call
+from restprov.api.lookup import Found, find, listed
+from restprov.api.pages import Pager
+from restprov.api.reply import Reply
+from restprov.api.report import Exchange, Report
+from restprov.api.session import Session
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Fix
 from restprov.lifecycle.apply import apply
@@ -14,12 +20,6 @@ from restprov.lifecycle.settle import set_deadline
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry
 from restprov.redaction.secrets import Secrets
-from restprov.rest.call import Call
-from restprov.rest.lookup import Found, find, listed
-from restprov.rest.pages import Pager
-from restprov.rest.reply import Reply
-from restprov.rest.report import Exchange, Report
-from restprov.rest.session import Session
 from restprov.values.diagnostics import Diagnostic
 
 

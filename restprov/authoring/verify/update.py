@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from restprov.api.errors import RequestError
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Fix
 from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.mapper.walk import Object
-from restprov.rest.reply import RequestError
 from restprov.values.diagnostics import Diagnostic
 
 _ACCEPTED = "With it, the update was accepted."

@@ -15,13 +15,13 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import has_unknown
 
 if TYPE_CHECKING:
+    from restprov.api.session import Session
     from restprov.lifecycle.ephemeral import Lease
     from restprov.lifecycle.upgrade import Upgrader
     from restprov.mapping.catalog import Mapping
     from restprov.mapping.mapper.compiled import Mapper
     from restprov.mapping.mapper.walk import Object
     from restprov.mapping.model import Entry
-    from restprov.rest.session import Session
 
 _ENTRIES: dict[str, Callable[[Mapping, str], Entry | None]] = {
     "resource": lambda mapping, name: mapping.resources.get(name),
@@ -92,8 +92,8 @@ class Instance:
     @property
     def session(self) -> Session:
         if self._session is None:
-            from restprov.rest.session import Session
-            from restprov.rest.settings import read_settings
+            from restprov.api.session import Session
+            from restprov.api.settings import read_settings
 
             if self.config is None:
                 raise Diagnostic("The provider isn't configured", "ConfigureProvider has to come first.")

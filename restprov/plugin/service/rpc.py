@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
+from restprov.api.report import Report
 from restprov.mapping.mapper.compiled import Mapper, secrets_in
 from restprov.mapping.mapper.walk import Object, blank, holds
 from restprov.mapping.model import Attributes, object_type
 from restprov.plugin.service.instance import Instance
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
-from restprov.rest.report import Report
 from restprov.values.codec import Codec, to_msgpack
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import Key, Member, Path
 from restprov.values.types import Value
 
 if TYPE_CHECKING:
-    from restprov.rest.call import Call
+    from restprov.api.call import Call
 
 
 class Rpc:
@@ -65,7 +65,7 @@ class Rpc:
             self.encode(target.identity_data, "identity", mapper.public_identity, identity)
 
     def call(self, mapper: Mapper) -> "Call":
-        from restprov.rest.call import Call
+        from restprov.api.call import Call
 
         attributes, meta = self.instance.mapping.provider.meta, None
         if attributes:

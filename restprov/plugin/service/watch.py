@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
+from restprov.api.report import Exchange
 from restprov.plugin.service import dumps, trace
 from restprov.plugin.service.rpc import Rpc, valid_text
-from restprov.rest.report import Exchange
 
 _logging = threading.Lock()
 

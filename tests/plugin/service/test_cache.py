@@ -82,4 +82,4 @@ def test_cached_schemas_are_served_without_the_code_that_works_on_mappings(serve
         "print(*sys.modules)"
     )
     imported = subprocess.check_output([sys.executable, "-c", program, tmp_path / "shop.yaml"], text=True)
-    assert {"restprov.mapping", "restprov.rest", "decimal"}.isdisjoint(imported.split())
+    assert {"restprov.mapping", "restprov.api", "restprov.http", "decimal"}.isdisjoint(imported.split())

@@ -1,0 +1,201 @@
+"""Finds one object: by its reads, in its list, or in pages that other reads share."""
+
+import time
+from typing import Any, NamedTuple
+
+from restprov.api.build import Overrides
+from restprov.api.call import Call
+from restprov.api.errors import Elsewhere, Gone
+from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts
+from restprov.api.pages import Pager
+from restprov.api.reply import Reply
+from restprov.api.send import send
+from restprov.api.shared_lists import SharedList
+from restprov.api.waiting import RequestPoller
+from restprov.http.urls import request_line
+from restprov.mapping.language.expression import Condition, Expression
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Request
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import deep_merge
+
+
+class Found(NamedTuple):
+    object: Any
+    reply: Reply
+    # The scope whose `response` holds the object.
+    scope: Scope
+    captures: Object
+
+    def values(self, call: Call, *, strict: bool = True) -> Object:
+        faults: dict[str, Diagnostic] = {}
+        values = call.mapper.item.within(self.scope).reader.read(self.object, faults) | self.captures
+        for name, diagnostic in faults.items():
+            if strict and name not in self.captures:
+                raise diagnostic
+        return values
+
+
+def find(
+    call: Call,
+    values: Object,
+    *,
+    fresh: bool = False,
+    refreshing: bool = False,
+    first_only: bool = False,
+    ignore_case: frozenset[str] = frozenset(),
+    **more: Any,
+) -> Found:
+    """Read the object that `values` identify. Raises Gone if it doesn't exist. `more` adds to the scope.
+
+    `first_only` leaves out every read but the first. The other options are for `read: list`:
+    `fresh` takes no page that was fetched before this call, `refreshing` looks twice before it
+    calls the object gone, and `ignore_case` names the identity attributes that match in any case.
+    """
+    scope = call.scope(values, **more)
+    if not call.entry.found_in_list:
+        return _read(call, values, scope, first_only=first_only)
+    shared_list = SharedList.of(call, scope, ignore_case)
+    matches, last = shared_list.search(call, values, fresh=fresh, confirm=refreshing)
+    if len(matches) > 1:
+        detail = f"{len(matches)} items of the list have this {' and '.join(call.entry.identity)}."
+        remedy = 'Add to "identity", or remove the others.'
+        raise Diagnostic("The identity matches several objects", f"{detail} {remedy}")
+    if not matches:
+        raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
+    call.mapper.hide_reply(call.report.secrets, matches[0][0], scope)
+    return listed(scope, *matches[0])
+
+
+def find_among_many(call: Call, values: Object) -> Found | None:
+    """The object, if the list is `complete` and its shared pages have it."""
+    entry = call.entry
+    request = entry.requests["list"][0] if "list" in entry.requests else None
+    if not request or not request.complete or entry.found_in_list:
+        return None
+    parents = request.path.attributes
+    if any(values[name] is None for name in parents) or set(entry.identity) <= set(parents):
+        return None
+    scope, started = call.scope(values), time.monotonic()
+    try:
+        match = SharedList.of(call, scope).glance(call, values)
+    finally:
+        # A slow list mustn't use up the time that the object's own read has.
+        if call.deadline:
+            call.deadline += time.monotonic() - started
+    if match is None:
+        return None
+    call.mapper.hide_reply(call.report.secrets, match[0], scope)
+    found = listed(scope, *match)
+    return found if _read_would_accept(call, found) else None
+
+
+def _read_would_accept(call: Call, found: Found) -> bool:
+    """A list may still show an object that its own read would call gone, failed or not ready."""
+    read = call.entry.requests["read"][0]
+    tests = (*call.entry.gone.expressions, *read.failed.expressions, *read.retry.expressions)
+    if not tests or read.wait:
+        return not read.wait
+    body, envelope = found.object, read.select.field if read.select else ()
+    if envelope is None and any(("response", "body") in test.references for test in tests):
+        return False
+    for name in reversed(envelope or ()):
+        body = {name: body}
+    scope = found.scope | {"response": found.scope["response"] | {"body": body}}
+    return not Condition(expressions=tests).holds(scope)
+
+
+def listed(scope: Scope, item: Any, page: Reply) -> Found:
+    return Found(item, page, {**scope, "response": page.response | {"object": item}}, {})
+
+
+def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scope) -> Object:
+    """What a reply gives beside its object. What it lacks is left out."""
+    found = {}
+    for name, expression in captures:
+        # A resource's data source shares its read, but not all of its attributes.
+        attribute = next((a for a in call.entry.attributes if a.name == name), None)
+        if attribute and (data := expression.evaluate(seen)) is not None:
+            if attribute.sensitive:
+                call.report.secrets.add(data)
+            found[name] = call.mapper.within(seen).first_reader.captured(name, data, expression)
+    return found
+
+
+def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Found:
+    first, *later = call.entry.requests["read"]
+    found = _first_read(call, first, values, scope)
+    if first_only or not later:
+        return found
+    parts = [(first, found.reply)]
+    for request in later:
+        # Later reads can use what earlier ones told, which after an import is all that is known.
+        so_far = found.values(call, strict=False)
+        told = {name: value for name, value in so_far.items() if values[name] is None}
+        scope = found.scope | {"self": call.scope(values | told)["self"]}
+        if request.when and not request.when.holds(scope):
+            continue
+        reply, seen, captures = _ask(call, request, scope, found.reply.url, is_first=False)
+        parts.append((request, reply))
+        data = reply.object if reply.status < 300 else None
+        if not isinstance(data, dict) and reply.status < 300 and not (captures or request.capture):
+            raise reply.lacks("an object", request)
+        merged = found.object
+        if isinstance(data, dict) and isinstance(merged, dict | None):
+            merged = deep_merge(merged, data)
+        seen = seen | {"response": reply.response | {"object": merged}}
+        found = Found(merged, reply, seen, found.captures | captures)
+    check_parts(call, values, found.values(call, strict=False), parts)
+    return found
+
+
+def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> Found:
+    try:
+        reply, seen, captures = _ask(call, request, scope, None, is_first=True)
+    except Gone as gone:
+        if gone.reply and gone.reply.redirected_from:
+            _check_redirect(call, values, gone.reply, None)
+        raise
+    if reply.redirected_from:
+        _check_redirect(call, values, reply, reply.object)
+    check_first_reply(call, request, values, reply)
+    return Found(reply.object, reply, seen, captures)
+
+
+def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None:
+    if attribute := changed_by_redirect(call, values, reply, data):
+        detail = (
+            f"{request_line(reply.method, reply.redirected_from or '')} led to "
+            f'{request_line("", reply.url)}, which has another "{attribute.name}". '
+            "If the object was renamed outside Terraform, rename it back, "
+            "or remove it from the state and import it under its new name."
+        )
+        # A redirect to a login page or to nothing doesn't show that no object is here.
+        reader = call.mapper_for(values).reader
+        is_object = any(reader.read_one(a.name, data) is not None for a in call.mapper.identity)
+        raise (Elsewhere if is_object else Diagnostic)("The read was redirected to another object", detail)
+
+
+def _ask(
+    call: Call, request: Request, scope: Scope, referrer: str | None, *, is_first: bool
+) -> tuple[Reply, Scope, Object]:
+    if request.paginate:
+        pager = Pager(request, scope)
+        items = list(pager.items(call))
+        if pager.missing and is_first and call.entry.identity:
+            raise pager.missing
+        assert pager.last is not None
+        reply, reply.object = pager.last, items
+        seen = {**scope, "response": reply.response}
+        return reply, seen, capture(call, request.capture, seen)
+    gone = call.entry.gone if is_first else None
+    reply, seen = send(call, request, scope, Overrides(referrer=referrer), gone=gone)
+    captures = capture(call, request.capture, seen)
+    if (wait := request.wait) and wait.request:
+        poller = RequestPoller(call, wait, seen)
+        poller.poll_until_over(reply, deleting=False)
+        if poller.last:
+            captures |= capture(call, wait.capture, poller.last[1])
+            reply, seen = poller.last if wait.repeats else (reply, seen)
+    return reply, seen, captures

@@ -1,0 +1,149 @@
+"""Reads a list page by page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from restprov.api.build import Overrides
+from restprov.api.call import Call
+from restprov.api.errors import Gone, RequestError
+from restprov.api.reply import Reply
+from restprov.api.send import send
+from restprov.http.headers import links
+from restprov.http.urls import resolve
+from restprov.mapping.language.expression import truthy
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.model import Pagination, Request
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import dig
+from restprov.values.jsontext import as_text
+
+MAX_PAGES = 10_000
+# An API that filters after it pages can give empty pages before the end, each with a next.
+_MAX_EMPTY_PAGES = 10
+_PAST_THE_END = (400, 404, 416, 422)
+
+
+class Pager:
+    """Each page may be fetched on behalf of another operation."""
+
+    def __init__(self, request: Request, scope: Scope) -> None:
+        self.request = request
+        self.pages = 0
+        self.done = False
+        self.last: Reply | None = None
+        # Set if `gone` held for the first page.
+        self.missing: Gone | None = None
+        self._scope = scope
+        counts = request.paginate is not None and request.paginate.type in ("page", "offset")
+        self._position: Any = request.paginate.start if request.paginate and counts else None
+        self._visited: set[str] = set()
+        self._contents: set[int] = set()
+        self._empty_pages = 0
+        self._is_cut_short = False
+
+    def fetch(self, call: Call) -> list[Any]:
+        gone = call.entry.gone if not self.pages else None
+        overrides = self._overrides()._replace(lists=True)
+        try:
+            reply, seen = send(call, self.request, self._scope, overrides, gone=gone)
+        except Gone as missing:
+            if missing.reply and missing.reply.redirected_from:
+                raise Diagnostic("A list was redirected to nothing", missing.detail) from None
+            self.done, self.last, self.missing = True, missing.reply, missing
+            return []
+        except RequestError as failure:
+            if self.pages and failure.reply and (status := failure.reply.status) in _PAST_THE_END:
+                failure.add(
+                    f"This was page {self.pages + 1} of the list. If the API answers so past the last page, "
+                    f'say "ok: {status}" at {self.request.place}.'
+                )
+            raise
+        items = _items(reply, self.request)
+        self.pages, self.last = self.pages + 1, reply
+        self.done = not self.request.paginate or not self._advance(self.request.paginate, reply, seen, items)
+        return items
+
+    def check_whole(self) -> None:
+        """Raises if the list was ended at empty pages that still named a next."""
+        if self._is_cut_short:
+            detail = (
+                f"{self.last}, after {_MAX_EMPTY_PAGES} empty pages in a row that each named a next. "
+                "The object may lie further on. "
+                f'If an empty page is the end, make "next" ({self.request.place}) null there.'
+            )
+            raise Diagnostic("The list doesn't tell whether the object exists", detail)
+
+    def items(self, call: Call) -> Iterator[Any]:
+        while not self.done:
+            yield from self.fetch(call)
+
+    def _overrides(self) -> Overrides:
+        paging = self.request.paginate
+        if paging is None:
+            return Overrides()
+        follows_url = paging.type in ("link", "next_url")
+        parameters = {paging.size_param: paging.size} if paging.size else {}
+        if not follows_url and self._position is not None:
+            parameters[paging.param] = self._position
+        url = self._position if follows_url else None
+        if paging.in_body:
+            return Overrides(url, into_body=parameters)
+        # A URL from the API has all that it wants, and some refuse the first page's parameters beside it.
+        return Overrides(url, query=() if url else tuple(parameters.items()))
+
+    def _advance(self, paging: Pagination, reply: Reply, seen: Scope, items: list[Any]) -> bool:
+        """Finds the next page, if there is one."""
+        following = links(reply.headers).get("next") if paging.type == "link" else None
+        following = paging.next.evaluate(seen) if paging.next else following
+        if items:
+            content = hash(repr(items))
+            if content in self._contents:
+                raise self._endless(reply, "gave a page that it had given before")
+            self._contents.add(content)
+        self._empty_pages = 0 if items else self._empty_pages + 1
+        if paging.type in ("page", "offset"):
+            if not items or (paging.next and not truthy(following)):
+                return False
+            following = self._position + (1 if paging.type == "page" else len(items))
+        elif not truthy(following) or self._empty_pages >= _MAX_EMPTY_PAGES:
+            self._is_cut_short = truthy(following)
+            return False
+        elif paging.type != "cursor":
+            following = resolve(reply.url, as_text(following))
+        self._visited.add(as_text(self._position or reply.url))
+        if as_text(following) in self._visited:
+            if not items:
+                return False
+            raise self._endless(reply, "repeated a cursor or URL")
+        if self.pages >= MAX_PAGES:
+            raise self._endless(reply, f'is past the limit of {MAX_PAGES:,} pages (raise "size")')
+        self._position = following
+        return True
+
+    def _endless(self, reply: Reply, cause: str) -> Diagnostic:
+        place = self.request.place.at("paginate")
+        detail = f'{reply} for page {self.pages}, and {cause}. Check "paginate" ({place}).'
+        return Diagnostic("The list doesn't end", detail)
+
+
+def _items(reply: Reply, request: Request) -> list[Any]:
+    # `items || []` makes an empty list of a broken reply too.
+    is_broken = reply.status < 300 and (reply.is_cut_off or (reply.is_blank and reply.status != 204))
+    if is_broken and not reply.object:
+        reply.object = None
+    elif isinstance(reply.object, list):
+        return reply.object
+    if reply.status >= 300 or (reply.object is None and (reply.status == 204 or _wrote_null(reply, request))):
+        return []
+    raise reply.lacks("an array of items", request)
+
+
+def _wrote_null(reply: Reply, request: Request) -> bool:
+    """A null is an empty list only where the API wrote it. A reply without the field may be anything."""
+    field = request.select.field if request.select else ()
+    if field is None:
+        return False
+    if not field:
+        return not reply.is_blank
+    holder = dig(reply.body, field[:-1])
+    return isinstance(holder, dict) and field[-1] in holder

@@ -1,0 +1,170 @@
+"""What an API answered, and how that reads as an error."""
+
+import json
+import re
+from typing import Any
+
+from restprov.http.messages import HttpRequest
+from restprov.http.urls import Pairs, request_line
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.model import Request
+from restprov.redaction.secrets import Secrets
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.jsontext import dump_json, parse_json, shape_of
+
+_COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
+_MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
+_LONGEST_QUOTE = 1000
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.I)
+_HTML = re.compile(
+    r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b", re.I | re.S
+)
+
+
+class Reply:
+    def __init__(self, request: HttpRequest, status: int, header_lines: Pairs, content: bytes) -> None:
+        """The headers' names are in lower case."""
+        self.request = request
+        self.method = request.method
+        self.url = request.url
+        self.status = status
+        self.header_lines = header_lines
+        self.headers = headers = _combined(header_lines)
+        self.text = text = _decode(content, headers.get("content-type", ""))
+        self.is_blank = not text or text.isspace()
+        self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
+        self.object = self.body
+        # Why `select` gave nothing, for whoever needs the object.
+        self.select_error: Diagnostic | None = None
+        # The URL first asked for, if a redirect led from it to this reply.
+        self.redirected_from: str | None = None
+
+    @property
+    def response(self) -> dict[str, Any]:
+        """What `response` holds in expressions."""
+        return {
+            "status": self.status,
+            "headers": self.headers,
+            "body": self.body,
+            "text": self.text,
+            "object": self.object,
+        }
+
+    @property
+    def is_page(self) -> bool:
+        """A web page, such as a gateway's login form."""
+        return isinstance(self.body, str) and bool(_HTML.match(self.body))
+
+    @property
+    def is_cut_off(self) -> bool:
+        """It starts like JSON, and isn't."""
+        return isinstance(self.body, str) and self.body.lstrip().startswith(("{", "["))
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in _REDIRECTS and "location" in self.headers
+
+    def select(self, request: Request, scope: Scope) -> Scope:
+        """Picks out the object, and returns the scope that sees this reply."""
+        if request.select:
+            try:
+                self.object = request.select.within({**scope, "response": self.response}).apply(self.body)
+            except Diagnostic as diagnostic:
+                self.object, self.select_error = None, diagnostic
+        return {**scope, "response": self.response}
+
+    def says_gone(self, gone: Condition, scope: Scope) -> bool:
+        if self.status in gone.statuses:
+            return True
+        # An expression such as `!response.body.id` holds for these too, and they prove nothing.
+        refused = self.status in (401, 403, 429) or self.status >= 500 or 300 <= self.status < 400
+        return not (refused or self.is_cut_off or (self.is_page and self.status < 300)) and gone.holds(scope)
+
+    def __str__(self) -> str:
+        from http import HTTPStatus
+
+        phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
+        return f"{request_line(self.method, self.url)} answered {self.status} {phrase}".rstrip()
+
+    def quote(self, secrets: Secrets) -> str:
+        """The API's own message."""
+        if self.is_page:
+            title = re.search(r"<title[^>]*>([^<]*)", str(self.body), re.IGNORECASE)
+            text = "an HTML page" + (f', "{secrets.mask(title[1]).strip()}"' if title else "")
+        else:
+            text = _message(secrets.mask_data(self.body))
+        return _one_line(text)
+
+    @property
+    def outline(self) -> str:
+        """The request, and what came back, without any of its values."""
+        if self.is_blank:
+            return f"{self} with no body"
+        if isinstance(self.body, str):
+            return f"{self} with text that isn't JSON"
+        return f"{self} with the shape {shape_of(self.body)}"
+
+    def with_complaint(self, diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
+        """Adds the API's message, since what came as a success may be an error."""
+        body = self.body if isinstance(self.body, dict) else {}
+        said = {key: body[key] for key in _COMPLAINT_KEYS if body.get(key) and isinstance(body[key], str)}
+        if said:
+            message = _one_line(_message(secrets.mask_data(said)))
+            diagnostic.add(f'The API said "{message}". If that is an error, declare it in "failed".')
+        return diagnostic
+
+    def lacks(self, wanted: str, request: Request) -> Diagnostic:
+        """The error for a reply that doesn't hold what the request was for."""
+        if self.select_error:
+            return self.select_error.add(f"{self.outline}.")
+        if request.select:
+            source = f'"select" {request.select}'
+        else:
+            source = f'The request ({request.place}) has no "select", and'
+        detail = (
+            f"{self.outline}.\n"
+            f'{source} gives {shape_of(self.object, 1)}, not {wanted}. Write a "select" that finds it. '
+            'If this is how the API says that nothing is there, declare that in "gone".'
+        )
+        return Diagnostic("The API's reply doesn't fit the mapping", detail)
+
+
+def _one_line(masked: str) -> str:
+    """Cuts only what is masked already, or half a secret would pass."""
+    text = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", masked).strip()
+    return text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE)
+
+
+def _combined(lines: Pairs) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for name, value in lines:
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
+def _decode(content: bytes, content_type: str) -> str:
+    charset = _CHARSET.search(content_type)
+    try:
+        return content.decode(charset[1] if charset else json.detect_encoding(content), "replace")
+    except (LookupError, UnicodeError):  # It names no charset that exists.
+        return content.decode(errors="replace")
+
+
+def _parse(text: str, headers: dict[str, str]) -> Any:
+    try:
+        data = parse_json(text)
+    except ValueError:
+        return text
+    # As plain text, 1.10 or 123456 is a version or an ID, and the next may not look like a number.
+    exact = isinstance(data, dict | list | str | None)
+    return data if exact or "json" in headers.get("content-type", "") else text.strip()
+
+
+def _message(body: Any) -> str:
+    if not isinstance(body, dict):
+        return body if isinstance(body, str) else "" if body is None else dump_json(body)
+    said = [key for key in _MESSAGE_KEYS if isinstance(body.get(key), str)]
+    rest = {key: value for key, value in body.items() if key not in said and value}
+    return " ".join([": ".join(body[key] for key in said), dump_json(rest) if rest else ""])

@@ -1,0 +1,107 @@
+"""Polls until a wait is over."""
+
+import time
+
+from restprov.api.build import Overrides
+from restprov.api.call import Call
+from restprov.api.errors import Gone, RequestError, WaitFailed
+from restprov.api.reply import Reply
+from restprov.api.send import send
+from restprov.http.headers import retry_after
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.model import Wait
+from restprov.values.diagnostics import Diagnostic
+
+_DEFAULT_TIMEOUT = 600.0
+# Polls and their retries end this long after the wait's own time is up.
+_LAST_POLL_SECONDS = 10.0
+_FIRST_INTERVAL, _LONGEST_INTERVAL = 0.25, 5.0
+# A reply, and the scope that sees it.
+Poll = tuple[Reply, Scope]
+
+
+class RequestPoller:
+    """Polls the request that a wait names, until the wait is over.
+
+    Reads wait with this class. Writes use `Poller`, which can also poll the object's read.
+    """
+
+    def __init__(self, call: Call, wait: Wait, scope: Scope) -> None:
+        self.call = call
+        self.wait = wait
+        self.scope = scope
+        # The latest poll that succeeded, also if the wait then failed.
+        self.last: Poll | None = None
+
+    def poll(self, start: Reply) -> Poll:
+        """Ask once."""
+        assert self.wait.request is not None
+        overrides = Overrides(referrer=start.url)
+        return send(self.call, self.wait.request, self.scope, overrides, gone=self.call.entry.gone)
+
+    def poll_until_over(self, start: Reply, *, deleting: bool) -> None:
+        """Wait for the work that the reply `start` began. Raises if it fails or the time runs out."""
+        timeout = self.wait.timeout or (float("inf") if self.call.deadline else _DEFAULT_TIMEOUT)
+        overdue = f"After {timeout:g}s, {self._goal} didn't hold. Raise the wait's \"timeout\" to allow more."
+        with self.call.within(timeout + _LAST_POLL_SECONDS, overdue):
+            if last := self._loop(start, timeout, deleting):
+                raise Diagnostic("Timed out while waiting", f"{overdue} Last, {last}.")
+
+    def _loop(self, start: Reply, timeout: float, deleting: bool) -> Reply | None:
+        """Poll and sleep in turn. Return None when the wait is over, or the last reply if time ran out."""
+        first = (start, self.scope) if self.wait.repeats else None
+        wait, call = self.wait, self.call
+        started, interval = time.monotonic(), _FIRST_INTERVAL
+        if not first and (asked_for := retry_after(start.headers)):
+            call.sleep(min(asked_for, timeout))
+        while True:
+            try:
+                reply, seen = self.last = first or self.poll(start)
+                if wait.until is not None and wait.until.holds(seen):
+                    return None
+                self._check_failed(reply, seen)
+            except RequestError as failure:
+                if self._ends_with(failure, deleting):
+                    return None
+                assert failure.reply is not None
+                reply = failure.reply
+            first, waited = None, time.monotonic() - started
+            if waited >= timeout:
+                return reply
+            call.report.progress(f"Still waiting after {waited:.0f}s: {reply}")
+            pause = max(wait.interval or interval, retry_after(reply.headers) or 0)
+            call.sleep(min(pause, timeout - waited))
+            interval = min(interval * 1.5, _LONGEST_INTERVAL)
+
+    @property
+    def _goal(self) -> str:
+        return '"until: gone"' if self.wait.until is None else f'"until" {self.wait.until}'
+
+    def _ends_with(self, failure: RequestError, deleting: bool) -> bool:
+        """Whether an error is what was waited for. Raises unless it is that, or a replica that lags."""
+        wait, reply, gone = self.wait, failure.reply, isinstance(failure, Gone)
+        if gone and (wait.until is None or (deleting and wait.request is None)):
+            return True
+        if reply is None:
+            raise failure
+        seen = {**self.scope, "response": reply.response}
+        # `state != 'pending'` holds for an error's body too, so only what asks about the status counts.
+        if wait.until is not None and _on_status(wait.until).holds(seen):
+            return True
+        if _on_status(wait.failed).holds(seen):
+            self._check_failed(reply, seen)
+        if not gone and reply.status != 404:
+            raise failure
+        return False
+
+    def _check_failed(self, reply: Reply, seen: Scope) -> None:
+        if self.wait.failed.holds(seen):
+            said = reply.quote(self.call.report.secrets)
+            detail = f'{reply}: {said}\nThe wait\'s "failed" holds: {self.wait.failed}.'
+            raise WaitFailed("The API reports that the work failed", detail)
+
+
+def _on_status(condition: Condition) -> Condition:
+    asking = tuple(part for part in condition.expressions if ("response", "status") in part.references)
+    return Condition(condition.statuses, asking)

@@ -1,0 +1,1 @@
+"""What knows only HTTP: the client, the transport, messages, encodings and auth."""

@@ -1,0 +1,81 @@
+"""One connection, which can be cut from outside at any point of an exchange."""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from ssl import SSLContext
+from typing import Any
+
+import httpcore
+
+from restprov.http.deadline import CHECK_INTERVAL
+
+# Servers close idle connections from two seconds on, and a write that races one has no known outcome.
+_IDLE_SECONDS = 1.5
+# After Ctrl-C, a write that is under way gets this long to tell us what it made.
+_GRACE_SECONDS = 3.0
+
+
+class Connection(httpcore.SyncBackend):
+    """Serves one request at a time.
+
+    httpcore's own time-outs restart at every byte, so a watcher needs the socket to end a trickle.
+    A pool for each connection also avoids a shared pool's scan of all of them at each request.
+    """
+
+    def __init__(self, context: SSLContext | None, proxy: httpcore.Proxy | None) -> None:
+        self.pool = httpcore.ConnectionPool(
+            context, proxy, keepalive_expiry=_IDLE_SECONDS, network_backend=self
+        )
+        self._socket: socket.socket | None = None
+        # TLS takes the socket over as it shakes hands, so until the first reply we hold a copy.
+        self._copy: socket.socket | None = None
+
+    def begin(self, seconds: float, stopping: threading.Event, *, safe: bool) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._grace = 0 if safe else _GRACE_SECONDS
+        self.stopping = stopping
+        self.cut = False
+
+    def answered(self, response: httpcore.Response) -> None:
+        self._socket = response.extensions["network_stream"].get_extra_info("socket")
+
+    def end(self) -> None:
+        if self._copy:
+            self._copy.close()
+            self._copy = None
+
+    def enforce(self) -> None:
+        now = time.monotonic()
+        if self.stopping.is_set():
+            self._deadline = min(self._deadline, now + self._grace)
+        if now >= self._deadline and self._socket:
+            self.cut = True
+            with suppress(OSError):
+                # The base class's, since an SSLSocket's own would pull TLS from under its reader.
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+
+    def connect_tcp(self, *arguments: Any, **options: Any) -> httpcore.NetworkStream:
+        """In a thread that we can walk away from, since nothing cuts a look-up or a connect short."""
+        outcomes: SimpleQueue[httpcore.NetworkStream | Exception] = SimpleQueue()
+        connect = super().connect_tcp
+
+        def attempt() -> None:
+            try:
+                outcomes.put(connect(*arguments, **options))
+            except UnicodeError:
+                outcomes.put(httpcore.ConnectError("the host's name isn't valid"))
+            except Exception as error:
+                outcomes.put(error)
+
+        threading.Thread(target=attempt, daemon=True).start()
+        while not self.stopping.is_set() and time.monotonic() < self._deadline:
+            with suppress(Empty):
+                outcome = outcomes.get(timeout=CHECK_INTERVAL)
+                if isinstance(outcome, Exception):
+                    raise outcome
+                self._socket = self._copy = outcome.get_extra_info("socket").dup()
+                return outcome
+        raise httpcore.ConnectTimeout("interrupted" if self.stopping.is_set() else "timed out")

@@ -1,0 +1,172 @@
+"""Keeps connections alive, and gives every exchange a hard end and a limit in size."""
+
+import io
+import re
+import threading
+import time
+from collections import defaultdict
+from ssl import SSLContext
+
+import httpcore
+
+from restprov.api.settings import Settings
+from restprov.http.connection import Connection
+from restprov.http.deadline import CHECK_INTERVAL
+from restprov.http.messages import HttpRequest, HttpResponse, NoReply, layered
+from restprov.http.proxies import proxy_for
+from restprov.http.urls import Origin, authority_of, target_of
+
+MAX_REPLY_BYTES = 128 * 2**20
+_BEST_COMPRESSION = 1032
+_ERRORS = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError, httpcore.ProxyError)
+_CERTIFICATE_ALERT = re.compile(r"ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA)")
+
+
+class Transport:
+    def __init__(self, settings: Settings) -> None:
+        self._arguments = settings.arguments
+        self._idle: dict[Origin, list[Connection]] = defaultdict(list)
+        self._busy: set[Connection] = set()
+        self._guard = threading.Lock()
+        self._watching = False
+        self._context: SSLContext | None = None
+
+    def exchange(
+        self, request: HttpRequest, seconds: float, stopping: threading.Event, *, safe: bool
+    ) -> HttpResponse:
+        with self._guard:
+            idle = self._idle[request.origin]
+            line = idle.pop() if idle else self._new_line(request.origin)
+            line.begin(seconds, stopping, safe=safe)
+            self._busy.add(line)
+            if not self._watching:
+                self._watching = True
+                threading.Thread(target=self._watch, daemon=True).start()
+        try:
+            response = line.pool.handle_request(_for_the_wire(request, seconds))
+            line.answered(response)
+            content = _read(response)
+            if line.cut:  # A body that ends with its connection would pass for whole.
+                raise httpcore.ReadTimeout
+        except _ERRORS as error:
+            raise _no_reply(error, line, seconds) from None
+        finally:
+            with self._guard:
+                line.end()
+                self._busy.discard(line)
+                idle.append(line)
+        headers = [
+            (name.decode().lower(), value.decode(errors="replace")) for name, value in response.headers
+        ]
+        encoding = ",".join(value for name, value in headers if name == "content-encoding").lower()
+        return HttpResponse(request, response.status, headers, _decompressed(content, encoding))
+
+    def close(self) -> None:
+        with self._guard:
+            for line in (line for lines in self._idle.values() for line in lines):
+                line.pool.close()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(2 * CHECK_INTERVAL)
+            with self._guard:
+                if not self._busy:
+                    self._watching = False
+                    return
+                for line in self._busy:
+                    line.enforce()
+
+    def _new_line(self, origin: Origin) -> Connection:
+        proxy = proxy_for(origin, self._arguments["proxy"], self._tls)
+        return Connection(self._tls() if origin[0] == "https" else None, proxy)
+
+    def _tls(self) -> SSLContext:
+        # Loading the trusted certificates takes longer than most requests, so plain HTTP doesn't.
+        if self._context is None:
+            from restprov.http.tls import tls_context
+
+            self._context = tls_context(self._arguments)
+        return self._context
+
+
+def _for_the_wire(request: HttpRequest, seconds: float) -> httpcore.Request:
+    (scheme, host, port), content = request.origin, request.content
+    has_length = content is not None or request.method in ("POST", "PUT", "PATCH")
+    length = [("Content-Length", str(len(content or b"")))] if has_length else []
+    headers = layered([("Host", authority_of(request.origin))], request.headers, length, fold=True)
+    # A proxy is told the whole URL, and some pass a default port on to an API that doesn't expect it.
+    shown_port = None if (scheme, port) == ("http", 80) else port
+    return httpcore.Request(
+        request.method,
+        httpcore.URL(scheme=scheme, host=host, port=shown_port, target=target_of(request.url)),
+        headers=[(name.encode(), value.encode(errors="replace")) for name, value in headers],
+        content=[content] if content else (),
+        extensions={"timeout": {"connect": seconds, "read": seconds, "write": seconds}},
+    )
+
+
+def _read(response: httpcore.Response) -> bytes:
+    chunks, size = [], 0
+    try:
+        for chunk in response.iter_stream():
+            chunks.append(chunk)
+            _check_size(size := size + len(chunk))
+    finally:
+        response.close()
+    return b"".join(chunks)
+
+
+def _decompressed(content: bytes, encoding: str) -> bytes:
+    if not content or not re.search("gzip|deflate|br|zstd|compress", encoding):
+        return content
+    if encoding not in ("gzip", "x-gzip"):
+        raise NoReply("the reply is compressed in a way that wasn't asked for", sent=True, passing=False)
+    import gzip
+    import zlib
+
+    try:
+        if len(content) * _BEST_COMPRESSION > MAX_REPLY_BYTES:
+            # Seeking keeps nothing of what it unpacks.
+            _check_size(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(MAX_REPLY_BYTES + 1))
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error):
+        raise NoReply("the reply's compression is damaged", sent=True) from None
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_REPLY_BYTES:
+        cause = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MiB; ask for it in pages"
+        raise NoReply(cause, sent=True, passing=False)
+
+
+def _no_reply(error: Exception, line: Connection, seconds: float) -> NoReply:
+    if refusal := _refusal(error):
+        return NoReply(refusal, sent=False, passing=False)
+    sent = not isinstance(error, httpcore.ConnectError | httpcore.ConnectTimeout | httpcore.ProxyError)
+    if line.stopping.is_set():
+        return NoReply("the run was interrupted before the reply came", sent=sent, passing=False)
+    if line.cut or isinstance(error, httpcore.TimeoutException):
+        what = "it" if sent else "connecting"
+        return NoReply(f'{what} timed out after {seconds:.3g}s (see "timeout" and "timeouts")', sent=sent)
+    if not sent:
+        return NoReply(f"no connection could be made ({error})", sent=False)
+    # h11 quotes the bytes that it can't read, and they may be part of a secret.
+    cause = re.split(r": (bytearray|b['\"])", str(error))[0].rstrip(".")
+    return NoReply(f"the connection broke ({cause or type(error).__name__})", sent=True)
+
+
+def _refusal(error: Exception) -> str | None:
+    """Why the API never saw the request, if another try would end the same."""
+    text = str(error)
+    if isinstance(error, httpcore.LocalProtocolError):
+        return "a header of the request isn't valid HTTP"
+    if isinstance(error, httpcore.ProxyError) and not text.startswith("5"):
+        return f'the proxy answered {text}; check "proxy"'
+    if "CERTIFICATE_VERIFY_FAILED" in text:
+        return f"the server's certificate isn't trusted ({text}); for a private CA, set \"ca_cert\""
+    # Under TLS 1.3 this comes in place of the reply.
+    if isinstance(error, httpcore.NetworkError) and _CERTIFICATE_ALERT.search(text):
+        return f'the server wants a client certificate that it trusts ({text}); see "client_cert"'
+    if isinstance(error, httpcore.ConnectError) and re.search("WRONG_VERSION_NUMBER|RECORD_LAYER", text):
+        return "the server doesn't speak TLS on this port; check the URL's scheme"
+    return None

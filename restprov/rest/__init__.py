@@ -1,1 +1,0 @@
-"""From a request to its reply: auth, retries, limits, pages and waits."""

@@ -1,0 +1,114 @@
+"""Each hang that is staged here would last ten minutes."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+
+from restprov.http import connection
+from tests.api.servers import raw_server
+from tests.api.shop import PATIENCE, create, error, mapping, read
+from tests.support.mock_api import Reply
+from tests.support.servers import eventually
+
+FOR_EVER = {"until": "response.body.ready", "interval": "9m"}
+
+
+def stopped(client, step, once, times=1):
+    """What `step` gives, in that many threads, if the provider is stopped `once` something holds."""
+    pool = ThreadPoolExecutor(times)
+    futures = [pool.submit(step, client) for _ in range(times)]
+    pool.shutdown(wait=False)
+    eventually(once)
+    client.stop()
+    return [future.result(PATIENCE) for future in futures]
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings"),
+    [
+        pytest.param(Reply(delay=600), {}, id="request"),
+        pytest.param(Reply(200, " " * 9999, trickle=0.06), {}, id="trickle"),
+        pytest.param(Reply(429, headers={"Retry-After": "600"}), {}, id="back-off"),
+        pytest.param(Reply(200, {}), {"widget": {"read": {"wait": FOR_EVER}}}, id="wait"),
+        pytest.param(Reply(503), {"rate_limit": Decimal("0.001")}, id="rate limit"),
+        pytest.param(Reply(delay=600), {"widget": {"read": "list"}}, id="shared scan"),
+        pytest.param(
+            Reply(delay=600), {"provider": {"auth": {"type": "login", "request": "GET /in"}}}, id="login"
+        ),
+    ],
+)
+def test_stopping_ends_every_read(connect, api, answer, settings):
+    api.on("GET /{+rest}", answer)
+    for result in stopped(connect(timeout="10m", **settings), read, lambda: api.requests, times=3):
+        assert "interrupted" in error(result).lower()
+
+
+def test_stopping_ends_a_handshake(connect):
+    greeted = threading.Event()
+    with raw_server(
+        lambda connection, stopping: (connection.recv(1), greeted.set(), stopping.wait())
+    ) as port:
+        client = connect(base_url=f"https://127.0.0.1:{port}", timeout="10m", insecure=True)
+        (result,) = stopped(client, read, greeted.is_set)
+    assert "interrupted" in error(result)
+
+
+def test_stopping_ends_a_connect_and_knows_that_nothing_was_made(connect, monkeypatch):
+    calling, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: (calling.set(), released.wait(600), [])[2])
+    (result,) = stopped(connect(timeout="10m"), create, calling.is_set)
+    released.set()
+    assert "interrupted" in error(result)
+    assert "may exist" not in error(result)
+
+
+def test_a_create_under_way_gets_a_moment_to_say_what_it_made(connect, api):
+    client = connect()
+    api.on("POST /widgets", lambda _: client.stop() or Reply(201, {"id": "7"}, delay=0.3))
+    result = create(client)
+    assert (result["id"], result.tainted) == ("7", True)
+
+
+def test_a_create_that_stays_silent_is_given_up_with_advice(connect, api, monkeypatch):
+    monkeypatch.setattr(connection, "_GRACE_SECONDS", 0.1)
+    api.on("POST /widgets", Reply(delay=600))
+    (result,) = stopped(connect(timeout="10m"), create, lambda: api.requests)
+    assert "may exist" in error(result)
+
+
+def test_ctrl_c_ends_a_request_a_wait_and_a_back_off_with_the_state_saved(workspace, api):
+    api.on("POST /widgets", lambda request: request.json | {"id": request.json["name"]})
+    api.on("GET /widgets/request", Reply(delay=600))
+    api.on("GET /widgets/wait", {"id": "wait"})
+    api.on("GET /widgets/back-off", Reply(503, headers={"Retry-After": "600"}))
+    workspace.install(json.dumps(mapping({"create": {"wait": FOR_EVER}})))
+    workspace.env |= {"SHOP_BASE_URL": api.url, "SHOP_TIMEOUT": "10m"}
+    workspace.write("""
+        resource "shop_widget" "a" {
+          for_each = toset(["request", "wait", "back-off"])
+          name     = each.key
+        }""")
+    workspace.run("init")
+    command, options = (
+        [workspace.program, "apply", "-auto-approve"],
+        {"cwd": workspace.directory, "env": workspace.env},
+    )
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0, **options
+    ) as cli:
+        try:
+            eventually(lambda: len(api.requests) == 6)
+            os.killpg(cli.pid, signal.SIGINT)
+            output = cli.communicate(timeout=PATIENCE)[0]
+        finally:
+            cli.kill()
+    assert cli.returncode == 1, output
+    saved = {instance["attributes"]["id"]: instance["status"] for instance in workspace.instances.values()}
+    assert saved == dict.fromkeys(["request", "wait", "back-off"], "tainted")

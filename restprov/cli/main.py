@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from restprov.values.diagnostics import Diagnostic
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 COMMANDS = {
     "install": "make a mapping available to Terraform and OpenTofu as a provider",
@@ -31,7 +31,12 @@ def main(arguments: list[str] | None = None) -> int:
     match arguments:
         case ["serve", "--mapping", mapping]:  # What launchers run: spare it argparse.
             serve_plugin(mapping)
-    return _without_tracebacks(lambda: _run_command(arguments), _complain)
+    try:
+        return _without_tracebacks(lambda: _run_command(arguments), _complain)
+    except Exception as error:
+        _complain(str(as_diagnostic(error)))
+        _log_traceback(error)
+        return 1
 
 
 def serve_from_environment() -> NoReturn:
@@ -71,6 +76,7 @@ def serve_plugin(mapping: str) -> NoReturn:
         status = _without_tracebacks(serve, complain)
     except Exception as error:
         complain(f"restprov could not start: {error!r}. Try installing it again.")
+        _log_traceback(error)
     finally:
         os._exit(status)
 
@@ -117,6 +123,12 @@ def _without_tracebacks(run: Callable[[], int], complain: Callable[[str], None])
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return 1
+
+
+def _log_traceback(error: Exception) -> None:
+    from restprov.values.log import log_traceback
+
+    log_traceback(as_diagnostic(error))
 
 
 def _complain(message: str) -> None:

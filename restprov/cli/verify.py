@@ -16,7 +16,8 @@ from restprov.authoring.verify.run import Run
 from restprov.authoring.verify.samples import Sample, read_samples
 from restprov.authoring.verify.summary import summary
 from restprov.mapping.loader import load_mapping
-from restprov.values.diagnostics import Diagnostic
+from restprov.values.diagnostics import Diagnostic, as_diagnostic
+from restprov.values.log import log_traceback
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -37,11 +38,22 @@ def run(arguments: argparse.Namespace) -> int:
     samples = read_samples(arguments.samples, mapping)
     verification = Run(mapping, samples)
     try:
+        return _verify(verification, samples, ask=not arguments.yes)
+    except OSError:  # Such as a closed pipe, which all commands handle alike.
+        raise
+    except Exception as error:
+        diagnostic, mask = as_diagnostic(error), verification.secrets.masker()
+        log_traceback(diagnostic, mask)
+        raise Diagnostic(mask(str(diagnostic))) from None
+
+
+def _verify(verification: Run, samples: list[Sample], *, ask: bool) -> int:
+    try:
         _say(verification.secrets.mask(_announcement(samples, verification.servers)))
     except Diagnostic as error:
-        advice = "verify has no provider block, so it takes every argument from the environment."
-        raise Diagnostic(verification.secrets.mask(str(error))).add(advice) from None
-    if not arguments.yes:
+        error.add("verify has no provider block, so it takes every argument from the environment.")
+        raise
+    if ask:
         _ask()
     received: list[int] = []
 

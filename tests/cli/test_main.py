@@ -9,6 +9,7 @@ import pytest
 
 from restprov import __version__
 from restprov.cli.main import COMMANDS, main
+from tests.support.verifying import widget
 
 RESTPROV = [sys.executable, "-m", "restprov"]
 
@@ -84,3 +85,42 @@ def test_output_is_utf_8_whatever_the_locale():
         capture_output=True,
     )
     assert (finished.returncode, finished.stdout) == (0, "☃\n".encode())
+
+
+@pytest.mark.parametrize("level", ["", "ERROR"])
+def test_a_bug_names_its_file_and_gives_a_traceback_only_to_the_log(level, monkeypatch, capsys):
+    monkeypatch.setenv("TF_LOG", level)
+    monkeypatch.delenv("TF_LOG_PROVIDER", raising=False)
+    monkeypatch.setattr("restprov.cli.check.load_mapping", lambda _: 1 / 0)
+    assert main(["check", "shop.yaml"]) == 1
+    printed = capsys.readouterr().err
+    assert printed.startswith("Internal error in restprov\nZeroDivisionError at restprov/cli/check.py:")
+    assert ("Traceback" in printed) == bool(level)
+
+
+@pytest.mark.parametrize("level", ["", "ERROR"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "httpcore.Response.__init__",
+        "restprov.authoring.verify.sample_run.check_import",
+        "restprov.cli.verify.summary",
+    ],
+)
+def test_a_bug_under_verify_is_masked(broken, level, api, tmp_path, monkeypatch, capsys):
+    def bug(*_, **__):
+        raise ZeroDivisionError("bad hush-pin")
+
+    api.collection("/widgets")
+    (tmp_path / "mapping.yaml").write_text(widget("pin: {type: string, sensitive: true}"))
+    (tmp_path / "samples.yaml").write_text("widget: {create: {name: one, pin: hush-pin}}")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SHOP_BASE_URL", api.url)
+    monkeypatch.setenv("TF_LOG", level)
+    monkeypatch.delenv("TF_LOG_PROVIDER", raising=False)
+    monkeypatch.setattr(broken, bug)
+    assert main(["verify", "mapping.yaml", "samples.yaml", "--yes"]) == 1
+    printed = "".join(capsys.readouterr())
+    assert "ZeroDivisionError at restprov/" in printed and "hush" not in printed
+    assert ("[ERROR] restprov: ZeroDivisionError: bad (sensitive)" in printed) == bool(level)
+    assert ("Traceback" in printed) == bool(level)

@@ -32,7 +32,7 @@ class ConfigBuilder(NamedTuple):
     def configurations(
         self, mapper: Mapper, sample: dict[str, Any], at: SourceLocation
     ) -> tuple[Object, Object]:
-        """Return the configurations for the create and the update, whose values are laid over the create's."""
+        """Return the create's configuration, and the update's, whose values are laid over it."""
         attributes = mapper.attributes
         config = blank(attributes)
         configs: list[Object] = []

@@ -21,6 +21,7 @@ from restprov.lifecycle.private import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
+from restprov.values.log import log_traceback
 
 Progress = Callable[[str, str], None]
 
@@ -102,6 +103,7 @@ class SampleRun:
             if not self._session.stopping.is_set():
                 request = self.obj.entry.requests.get(step, (self.obj.entry,))[0]
                 self.result.diagnostics.append(StepDiagnostic(step, request.place, str(as_diagnostic(error))))
+                log_traceback(as_diagnostic(error), self.obj.secrets.mask)
             return False
         if not self._session.stopping.is_set():
             self.result.steps_run.add(step)

@@ -21,6 +21,7 @@ from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic
+from restprov.values.log import log_traceback
 
 
 class RoundTrip(NamedTuple):
@@ -127,6 +128,7 @@ class TestObject:
         self._unmet = [one.discrepancy for one in call.report.diagnostics if isinstance(one, Unmet)]
         for diagnostic in call.report.diagnostics:
             if not diagnostic.warning:
+                log_traceback(diagnostic, self.secrets.mask)
                 raise diagnostic
 
     def discrepancies(self, trip: RoundTrip, revision: Revision | None = None) -> list[Discrepancy]:

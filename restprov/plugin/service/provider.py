@@ -37,6 +37,7 @@ def call_function(rpc: Rpc, response: pb.CallFunction.Response) -> None:
         rpc.encode(response.result, "result", None, functions.call_function(function, arguments))
     except Exception as error:
         diagnostic = as_diagnostic(error)
+        rpc.reported.append(diagnostic)
         # The CLI puts this into a sentence of its own.
         text = f"{diagnostic.summary}: {diagnostic.detail}".removesuffix(": ").removesuffix(".")
         response.error.text = valid_text(" ".join(text.split()))

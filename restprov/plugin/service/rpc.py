@@ -22,6 +22,8 @@ class Rpc:
         self.instance = instance
         self.request: Any = None
         self.report = Report()
+        # The diagnostics that have gone into the response, unmasked, for the log.
+        self.reported: list[Diagnostic] = []
         # Each value that went in or out, by field, for the trace. One without attributes isn't shown.
         self.received: list[tuple[str, Attributes | None, Value]] = []
         self.sent: list[tuple[str, Attributes | None, Value]] = []
@@ -84,6 +86,7 @@ class Rpc:
     def diagnostics(self) -> list[pb.Diagnostic]:
         """Those since the last time. All text leaves through here, masked and as valid UTF-8."""
         diagnostics, self.report.diagnostics = self.report.diagnostics, []
+        self.reported += diagnostics
         try:
             mask = self.report.secrets.masker() if diagnostics else str
             texts = [(mask(diagnostic.summary), mask(diagnostic.detail)) for diagnostic in diagnostics]

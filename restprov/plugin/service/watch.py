@@ -1,8 +1,6 @@
 """Follows one RPC and the HTTP that it causes, for the log, the trace and the dumps that are asked for."""
 
 import os
-import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +10,8 @@ from urllib.parse import urlsplit
 
 from restprov.api.report import Exchange
 from restprov.plugin.service import dumps, trace
-from restprov.plugin.service.rpc import Rpc, valid_text
-
-_logging = threading.Lock()
+from restprov.plugin.service.rpc import Rpc
+from restprov.values.log import is_logging, log, log_traceback
 
 
 class Watch:
@@ -28,7 +25,6 @@ class Watch:
         self._answers: list[Any] = []
         self._trace = os.environ.get("RESTPROV_TRACE")
         self._dumps = os.environ.get("TF_LOG_SDK_PROTO_DATA_DIR")
-        self._logs = bool(os.environ.get("TF_LOG") or os.environ.get("TF_LOG_PROVIDER"))
         rpc.report.on_exchange = self._exchanged
 
     def answered(self, message: Any) -> None:
@@ -46,6 +42,8 @@ class Watch:
             for found in diagnostics:
                 level = "WARN" if found["severity"] == "warning" else "ERROR"
                 self._log(level, f"{method}: {found['summary']}")
+            for diagnostic in self._rpc.reported:
+                log_traceback(diagnostic, self._rpc.report.secrets.mask)
         if self._dumps:
             with self._harmless():
                 dumps.dump(self._dumps, method, "Request", [request] if request else [])
@@ -74,8 +72,5 @@ class Watch:
                 self._log("WARN", f"{self._method} couldn't be recorded: {cause}")
 
     def _log(self, level: str, message: str) -> None:
-        if self._logs:
-            line = valid_text(" ".join(self._rpc.report.secrets.mask(message).split()))
-            with _logging:
-                sys.stderr.write(f"[{level}] restprov: {line}\n")
-                sys.stderr.flush()
+        if is_logging():
+            log(level, " ".join(self._rpc.report.secrets.mask(message).split()))

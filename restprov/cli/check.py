@@ -16,8 +16,8 @@ def run(arguments: argparse.Namespace) -> int:
     gc.disable()  # All that is made lives to the end, and collecting would take a third of the time.
     try:
         mapping = load_mapping(arguments.mapping)
-    except Diagnostic as faults:
-        print(faults)
+    except Diagnostic as error:
+        print(error)
         return 1
     finally:
         gc.freeze()

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from restprov.mapping.compiler.context import Context, KnownReferences
 from restprov.mapping.compiler.derived import item_data_source, list_block, list_data_source
-from restprov.mapping.compiler.entries import expand_entry, expand_function
-from restprov.mapping.compiler.provider import expand_provider, provider_context
-from restprov.mapping.compiler.resources import expand_resource
+from restprov.mapping.compiler.entries import compile_entry, compile_function
+from restprov.mapping.compiler.provider import compile_provider, provider_context
+from restprov.mapping.compiler.resources import compile_resource
 from restprov.mapping.model import Entry, Function, Provider
 from restprov.mapping.source_location import Position, SourceLocation, Steps
 from restprov.values.diagnostics import Diagnostic
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from restprov.mapping.document import Document
-    from restprov.mapping.faults import Faults
+    from restprov.mapping.errors import MappingErrors
 
 T = TypeVar("T")
 
@@ -58,17 +58,20 @@ class Lazy(abc.Mapping[str, T]):
 
 
 class Mapping:
-    """Given `faults`, expansion runs the checks of meaning and reports there."""
+    """Given `errors`, expansion runs the checks of meaning and reports there."""
 
     def __init__(
-        self, snapshot: Snapshot, faults: "Faults | None" = None, documents: "list[Document] | None" = None
+        self,
+        snapshot: Snapshot,
+        errors: "MappingErrors | None" = None,
+        documents: "list[Document] | None" = None,
     ) -> None:
         self.snapshot = snapshot
         self._documents = documents
         self._root = SourceLocation(self._locate)
         data = parse_json(snapshot.provider)
-        self._context = provider_context(Context(faults, snapshot.references, {}), data, snapshot.credentials)
-        self.provider: Provider = expand_provider(
+        self._context = provider_context(Context(errors, snapshot.references, {}), data, snapshot.credentials)
+        self.provider: Provider = compile_provider(
             self._context, data, snapshot.credentials, self._root.at("provider")
         )
 
@@ -80,26 +83,26 @@ class Mapping:
 
     @cached_property
     def resources(self) -> Lazy[Entry]:
-        return self._section("resources", partial(expand_resource, self._context))
+        return self._section("resources", partial(compile_resource, self._context))
 
     @cached_property
     def own_data_sources(self) -> Lazy[Entry]:
-        return self._section("data_sources", partial(expand_entry, self._context, "data source"))
+        return self._section("data_sources", partial(compile_entry, self._context, "data source"))
 
     @cached_property
     def ephemeral_resources(self) -> Lazy[Entry]:
         return self._section(
-            "ephemeral_resources", partial(expand_entry, self._context, "ephemeral resource")
+            "ephemeral_resources", partial(compile_entry, self._context, "ephemeral resource")
         )
 
     @cached_property
     def actions(self) -> Lazy[Entry]:
-        return self._section("actions", partial(expand_entry, self._context, "action"))
+        return self._section("actions", partial(compile_entry, self._context, "action"))
 
     @cached_property
     def functions(self) -> Lazy[Function]:
         return self._section(
-            "functions", lambda _, data, place: expand_function(self._context, data, place), ""
+            "functions", lambda _, data, place: compile_function(self._context, data, place), ""
         )
 
     def data_source(self, type_name: str) -> Entry | None:
@@ -142,11 +145,11 @@ class Mapping:
         return Lazy({prefix + name: partial(make, name, text) for name, text in entries.items()})
 
     def _locate(self, steps: Steps) -> Position:
-        from restprov.mapping.faults import Faults
+        from restprov.mapping.errors import MappingErrors
         from restprov.mapping.sources import locate, read_sources
 
         try:
-            self._documents = self._documents or read_sources(self.files[0], Faults())
+            self._documents = self._documents or read_sources(self.files[0], MappingErrors())
         except Diagnostic:  # It was edited while we ran.
             return Position(str(self.files[0]))
         return locate(self._documents, steps)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from restprov.mapping.faults import Faults, one_line
+from restprov.mapping.errors import MappingErrors, one_line
 from restprov.mapping.source_location import Position, Steps
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import parse_json
@@ -72,14 +72,14 @@ class Document(NamedTuple):
         return Position(str(self.path), line + 1, column + 1)
 
 
-def read_document(path: Path, faults: Faults | None = None) -> Document:
-    """Given `faults`, a duplicate key goes there, and the reading goes on."""
+def read_document(path: Path, errors: MappingErrors | None = None) -> Document:
+    """Given `errors`, a duplicate key goes there, and the reading goes on."""
     content = _read_bytes(path)
-    builder = _Builder(path, faults)
+    builder = _Builder(path, errors)
     try:
         data = builder.document(yaml.parse(_as_yaml(path, content), Loader=yaml.CSafeLoader))
     except yaml.MarkedYAMLError as error:
-        raise _syntax_fault(path, content, error) from None
+        raise _syntax_error(path, content, error) from None
     except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
         offset = error.start if isinstance(error, UnicodeDecodeError) else error.position
         line, column = content.count(b"\n", 0, offset) + 1, offset - content.rfind(b"\n", 0, offset)
@@ -122,44 +122,44 @@ def _yaml_escape(found: re.Match[str]) -> str:
     return f"\\U{ord(character):08x}"
 
 
-def _syntax_fault(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
+def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
     mark, found = error.problem_mark, error.problem or ""
     # The parser notices a line or two after the cause.
     near = content.splitlines()[max(mark.line - 2, 0) : mark.line + 1] if mark else []
     if any("\N{NO-BREAK SPACE}".encode() in line for line in near):
-        remedy = "replace the no-break spaces on this line or just above it with plain ones"
+        fix = "replace the no-break spaces on this line or just above it with plain ones"
     elif any(line.startswith((b"//", b"```")) for line in near):
-        remedy = "remove the // comment or the ``` on this line or just above it"
+        fix = "remove the // comment or the ``` on this line or just above it"
     elif "nesting depth" in found:
-        remedy = f"keep within the limit of {MAX_DEPTH} levels"
+        fix = f"keep within the limit of {MAX_DEPTH} levels"
     elif "tab" in found or "cannot start any token" in found:
-        remedy = "indent with spaces, not tabs, and put a value that starts with @, ` or % in quotes"
+        fix = "indent with spaces, not tabs, and put a value that starts with @, ` or % in quotes"
     elif "flow" in (error.context or ""):
-        remedy = f"close every bracket and separate items with commas; {_QUOTE_IT}"
+        fix = f"close every bracket and separate items with commas; {_QUOTE_IT}"
     elif "mapping values" in found:
-        remedy = 'check the indent, and put a value that holds ": " in quotes'
+        fix = 'check the indent, and put a value that holds ": " in quotes'
     elif "Unicode character escape" in found:
-        remedy = 'write the character itself, or as one escape such as "\\U0001F600"'
+        fix = 'write the character itself, or as one escape such as "\\U0001F600"'
     elif "escape" in found:
-        remedy = "use single quotes around text with backslashes"
+        fix = "use single quotes around text with backslashes"
     else:
-        remedy = f"check the indent and the quotes; {_QUOTE_IT}"
+        fix = f"check the indent and the quotes; {_QUOTE_IT}"
     position = Position(str(path), mark.line + 1, mark.column + 1) if mark else Position(str(path))
-    return Unreadable(position, f"{found} {error.context or ''}".rstrip() + f"; {remedy}")
+    return Unreadable(position, f"{found} {error.context or ''}".rstrip() + f"; {fix}")
 
 
 class _Builder:
     """Builds from the parser's events, so that limits hold before any work is done."""
 
-    def __init__(self, path: Path, faults: Faults | None) -> None:
+    def __init__(self, path: Path, errors: MappingErrors | None) -> None:
         self.path = path
-        self.faults = faults
+        self.errors = errors
         self.marks: dict[int, Any] = {}
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = self.alias_nodes = self.deepest = 0
         # An id() is unique only while its object lives, and merged or repeated maps would otherwise die.
-        self.spare: list[Any] = []
-        self.marks[0] = self.spare
+        self.kept_alive: list[Any] = []
+        self.marks[0] = self.kept_alive
 
     def position(self, event: Any) -> Position:
         return Position(str(self.path), event.start_mark.line + 1, event.start_mark.column + 1)
@@ -260,13 +260,13 @@ class _Builder:
 
     def repeated(self, event: Any, first_line: int, value: Any) -> None:
         message = f'duplicate key "{event.value}", first on line {first_line}; remove or rename one'
-        if self.faults is None:
+        if self.errors is None:
             self.fail(event, message)
-        self.faults.add_at(self.position(event), message)
-        self.spare.append(value)
+        self.errors.add_at(self.position(event), message)
+        self.kept_alive.append(value)
 
     def merge(self, event: Any, value: Any, items: dict[str, Any], marks: dict[str, Any]) -> None:
-        self.spare.append(value)
+        self.kept_alive.append(value)
         for source in value if isinstance(value, list) else [value]:
             if not isinstance(source, dict):
                 self.fail(event, '"<<" merges only maps; give it an alias of one, as in "<<: *common"')

@@ -121,19 +121,19 @@ def _is_pattern(pattern: object) -> bool:
         return not isinstance(pattern, str) or bool(re.compile(pattern))
 
 
-def keyword_mistakes(schema: Any, type_: Type = DYNAMIC) -> list[tuple[Steps, str]]:
+def keyword_errors(schema: Any, type_: Type = DYNAMIC) -> list[tuple[Steps, str]]:
     """What is wrong with these rules for a value of this type, and where."""
-    return list(_idle_words(schema, type_, ())) or _malformed_words(dump_json(schema))
+    return list(_ineffective_keywords(schema, type_, ())) or _malformed_keywords(dump_json(schema))
 
 
 @lru_cache(4096)
-def _malformed_words(text: str) -> list[tuple[Steps, str]]:
+def _malformed_keywords(text: str) -> list[tuple[Steps, str]]:
     errors = _OF_SCHEMAS.iter_errors(_readable(parse_json(text)))
     found = ((tuple(error.absolute_path), f"{error.message}; see JSON Schema 2020-12") for error in errors)
     return list(dict(found).items())
 
 
-def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps, str]]:
+def _ineffective_keywords(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps, str]]:
     """JSON Schema would ignore these, and so check nothing."""
     for key, value in schema.items() if isinstance(schema, dict) else ():
         at = (*steps, key)
@@ -141,20 +141,20 @@ def _idle_words(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps,
             yield at, f'unknown keyword "{key}"; {did_you_mean(key, KEYWORDS)}'
         elif key not in _OF_ALL and key not in _OF_KIND.get(type_.kind, KEYWORDS):
             holder = "additionalProperties" if type_.kind == "map" else "items"
-            remedy = f'for its elements, put it under "{holder}"' if type_.inner else "remove it"
-            yield at, f'"{key}" checks nothing in a value of type {type_}; {remedy}'
+            fix = f'for its elements, put it under "{holder}"' if type_.inner else "remove it"
+            yield at, f'"{key}" checks nothing in a value of type {type_}; {fix}'
         elif key == "format" and value not in FORMATS:
             yield at, f'the format "{value}" can\'t be checked; {did_you_mean(str(value), FORMATS)}'
         elif key in (*_ON_THE_VALUE, *_ON_ELEMENTS, "propertyNames"):
-            inner = _judged_type(key, type_)
+            inner = _subschema_type(key, type_)
             if isinstance(value, list) or (isinstance(value, dict) and key in _HOLD_SCHEMAS_BY_NAME):
                 for step, part in value.items() if isinstance(value, dict) else enumerate(value):
-                    yield from _idle_words(part, inner, (*at, step))
+                    yield from _ineffective_keywords(part, inner, (*at, step))
             else:
-                yield from _idle_words(value, inner, at)
+                yield from _ineffective_keywords(value, inner, at)
 
 
-def _judged_type(keyword: str, type_: Type) -> Type:
+def _subschema_type(keyword: str, type_: Type) -> Type:
     """The type of what the schemas under this keyword apply to."""
     if keyword == "propertyNames":
         return STRING

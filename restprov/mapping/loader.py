@@ -8,7 +8,7 @@ from restprov.mapping.catalog import Mapping, Snapshot
 from restprov.mapping.compiler.provider import credential_names
 from restprov.mapping.compiler.resources import with_defaults
 from restprov.mapping.document import Document
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.source_location import SourceLocation
 from restprov.mapping.sources import merge_sources, read_sources
 from restprov.mapping.structure import check_structure
@@ -19,36 +19,38 @@ _SECTIONS = ("resources", "data_sources", "ephemeral_resources", "actions", "fun
 
 def load_mapping(path: Path) -> Mapping:
     """Raises a Diagnostic that lists every fault, one to a line."""
-    faults = Faults()
-    documents = read_sources(path, faults)
+    errors = MappingErrors()
+    documents = read_sources(path, errors)
     root = documents[0].data
     # The check of structure removes a malformed version and mends a misspelt one. Neither is missing.
     had_version = isinstance(root, dict) and "version" in root
-    sound = [document for document in documents if isinstance(document.data, dict)]
+    maps = [document for document in documents if isinstance(document.data, dict)]
     for document in documents:
         if isinstance(document.data, dict):
-            check_structure(document, faults)
+            check_structure(document, errors)
         elif document.data is not None or document is documents[0]:
             message = 'this isn\'t a mapping; write keys such as "version: 1" and "resources:"'
-            faults.add(SourceLocation(document.locate), message)
+            errors.add(SourceLocation(document.locate), message)
     if isinstance(root, dict) and not had_version and "version" not in root:
-        faults.add(
+        errors.add(
             SourceLocation(documents[0].locate),
             'the key "version" is missing; start the file with "version: 1"',
         )
-    mapping = Mapping(_snapshot(documents, merge_sources(sound, faults), faults), faults, documents)
-    _check_meaning(mapping, faults)
-    faults.raise_if_any()
+    mapping = Mapping(_snapshot(documents, merge_sources(maps, errors), errors), errors, documents)
+    _check_meaning(mapping, errors)
+    errors.raise_if_any()
     return mapping
 
 
-def _snapshot(documents: list[Document], merged: dict[str, dict[str, Any]], faults: Faults) -> Snapshot:
+def _snapshot(
+    documents: list[Document], merged: dict[str, dict[str, Any]], errors: MappingErrors
+) -> Snapshot:
     defaults = merged.get("defaults", {})
     # Where the shared attributes are unreadable, any resource may only seem incomplete.
     merged["resources"] = {
         name: with_defaults(defaults, data)
         for name, data in merged.get("resources", {}).items()
-        if faults.defaults_are_whole
+        if errors.defaults_are_whole
     }
     provider = merged.get("provider", {})
     entries = [entry for section in _SECTIONS for entry in merged.get(section, {}).values()]
@@ -64,7 +66,7 @@ def _snapshot(documents: list[Document], merged: dict[str, dict[str, Any]], faul
     )
 
 
-def _check_meaning(mapping: Mapping, faults: Faults) -> None:
+def _check_meaning(mapping: Mapping, errors: MappingErrors) -> None:
     # Expanding an entry is what checks it.
     sections = (mapping.own_data_sources, mapping.ephemeral_resources, mapping.actions, mapping.functions)
     for section in sections:
@@ -74,6 +76,6 @@ def _check_meaning(mapping: Mapping, faults: Faults) -> None:
             continue
         twin = mapping.resources.get(f"{type_name}_list")
         if twin and twin.readable:
-            faults.add(twin.place, f'the list of "{resource.name}" takes the name "{twin.name}"; rename one')
+            errors.add(twin.place, f'the list of "{resource.name}" takes the name "{twin.name}"; rename one')
         if ("self", "items") in resource.requests["list"][0].references:
-            faults.add(resource.place.at("list"), '"items" holds the list\'s result; rename that attribute')
+            errors.add(resource.place.at("list"), '"items" holds the list\'s result; rename that attribute')

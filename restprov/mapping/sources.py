@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from restprov.mapping.document import Document, Unreadable, read_document
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.source_location import Position, SourceLocation, Steps
 
 MAX_INCLUDE_DEPTH = 16
@@ -18,8 +18,8 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def read_sources(path: Path, faults: Faults) -> list[Document]:
-    """Each file once, the one named first. A fault in an included file goes to `faults`."""
+def read_sources(path: Path, errors: MappingErrors) -> list[Document]:
+    """Each file once, the one named first. A fault in an included file goes to `errors`."""
     documents: list[Document] = []
     seen = {Path(os.path.realpath(path))}
 
@@ -35,28 +35,28 @@ def read_sources(path: Path, faults: Faults) -> list[Document]:
             file = document.path.parent / name
             real = Path(os.path.realpath(file)) if os.path.isfile(file) else None
             if real is None:
-                faults.add(place, f'there is no file "{name}"; give a path relative to this file')
-                faults.spoil(("provider",))
+                errors.add(place, f'there is no file "{name}"; give a path relative to this file')
+                errors.mark_invalid(("provider",))
             elif real in chain:
-                faults.add(place, f'"{name}" includes this file in turn; remove one of the two')
+                errors.add(place, f'"{name}" includes this file in turn; remove one of the two')
             elif real in seen:
                 continue
             elif len(chain) > MAX_INCLUDE_DEPTH or len(seen) >= MAX_FILES:
                 limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_FILES:,} files"
-                faults.add(place, f'"{name}" takes includes past the limit of {limits}; use fewer')
+                errors.add(place, f'"{name}" takes includes past the limit of {limits}; use fewer')
             else:
                 seen.add(real)
                 try:
-                    add(read_document(file, faults), (*chain, real))
+                    add(read_document(file, errors), (*chain, real))
                 except Unreadable as unreadable:
-                    faults.add_at(unreadable.position, unreadable.cause)
-                    faults.spoil(())
+                    errors.add_at(unreadable.position, unreadable.cause)
+                    errors.mark_invalid(())
 
-    add(read_document(path, faults), tuple(seen))
+    add(read_document(path, errors), tuple(seen))
     return documents
 
 
-def merge_sources(documents: list[Document], faults: Faults) -> dict[str, dict[str, Any]]:
+def merge_sources(documents: list[Document], errors: MappingErrors) -> dict[str, dict[str, Any]]:
     """The sections of all files, joined. A name may be defined only once."""
     merged: dict[str, dict[str, Any]] = {}
     owners: dict[Steps, Document] = {}
@@ -68,7 +68,7 @@ def merge_sources(documents: list[Document], faults: Faults) -> dict[str, dict[s
                     merged.setdefault(section, {})[name] = entry
                 else:
                     message = f'"{name}" is also defined at {owner.locate((section, name))}; keep one'
-                    faults.add(SourceLocation(document.locate, (section, name)), message)
+                    errors.add(SourceLocation(document.locate, (section, name)), message)
     return merged
 
 

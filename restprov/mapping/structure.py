@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from restprov.mapping.document import Document
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.source_location import SourceLocation, Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import as_text
@@ -24,7 +24,7 @@ _TYPE_WORDS = {
     "array": "a list",
 }
 # Stands in for a malformed attribute, so that what names it isn't blamed too.
-_PLACEHOLDER = "string"
+_STAND_IN = "string"
 _PLAIN_RULE = {"type", "description"}
 # Without these, nothing that the entry's expressions name could be checked.
 _NAMESPACES = ("attributes", "parameters")
@@ -42,65 +42,69 @@ def _validator() -> Any:
     typed = {
         key for key, rule in definitions["attribute"]["properties"].items() if rule.keys() <= _PLAIN_RULE
     }
-    sound: set[object] = set()
+    valid: set[object] = set()
 
-    def outline_of(attribute: Any) -> tuple[object, ...]:
+    def signature_of(attribute: Any) -> tuple[object, ...]:
         items = attribute.items() if isinstance(attribute, dict) else ()
         return type(attribute), *((key, type(item) if key in typed else repr(item)) for key, item in items)
 
     def follow(validator: Any, reference: str, data: Any, _: Any) -> list[ValidationError]:
         """Attributes are most of a large mapping, and come in few outlines. Each is checked once."""
-        name, outline = reference.rpartition("/")[2], None
+        name, signature = reference.rpartition("/")[2], None
         if name == "attribute":
-            outline = outline_of(data)
-            if outline in sound:
+            signature = signature_of(data)
+            if signature in valid:
                 return []
-        errors = list(validator.descend(data, definitions[name]))
-        if outline and not errors:
-            sound.add(outline)
-        return errors
+        violations = list(validator.descend(data, definitions[name]))
+        if signature and not violations:
+            valid.add(signature)
+        return violations
 
     # With "$schema", jsonschema would go back to its own validator.
     del schema["$schema"]
     return validators.extend(Draft202012Validator, {"$ref": follow})(schema)  # type: ignore[no-untyped-call]
 
 
-def check_structure(document: Document, faults: Faults) -> None:
+def check_structure(document: Document, errors: MappingErrors) -> None:
     """Mends or removes each malformed part of the data, so that the rest can be checked for meaning."""
-    mender = _Mender(document, faults)
-    while errors := list(_validator().iter_errors(document.data)):
-        mender.mend(errors)
+    repairer = _Repairer(document, errors)
+    while violations := list(_validator().iter_errors(document.data)):
+        repairer.repair(violations)
 
 
-class _Mender:
-    def __init__(self, document: Document, faults: Faults) -> None:
+class _Repairer:
+    def __init__(self, document: Document, errors: MappingErrors) -> None:
         self.document = document
-        self.faults = faults
+        self.errors = errors
         # The keys that were renamed or removed, under the id() of their map: their fault has been told.
-        self.mended: set[tuple[int, str | int]] = set()
+        self.repaired: set[tuple[int, str | int]] = set()
 
-    def mend(self, errors: list[ValidationError]) -> None:
+    def repair(self, violations: list[ValidationError]) -> None:
         # Misspelt keys come first, since one may be the key that seems to be missing.
-        misspelt = [error for error in errors if error.validator == "additionalProperties"]
+        misspelt = [error for error in violations if error.validator == "additionalProperties"]
         # Aliases share their data, so every part is looked up before any is changed.
-        for error, nodes in [(error, self._nodes_along(error.absolute_path)) for error in misspelt or errors]:
+        for error, nodes in [
+            (error, self._nodes_along(error.absolute_path)) for error in misspelt or violations
+        ]:
             steps, keyword = tuple(error.absolute_path), str(error.validator)
             rule: Any = error.schema
             if misspelt:
-                self._mend_keys(nodes[-1], steps, rule["properties"])
+                self._repair_keys(nodes[-1], steps, rule["properties"])
                 continue
             if keyword == "required":
                 found = [
-                    key for key in rule[keyword] if key not in nodes[-1] and self._is_untold(nodes[-1], key)
+                    key
+                    for key in rule[keyword]
+                    if key not in nodes[-1] and self._is_unreported(nodes[-1], key)
                 ]
             else:
-                found = [nodes[-1]] if self._is_untold(nodes[-2], steps[-1]) else []
+                found = [nodes[-1]] if self._is_unreported(nodes[-2], steps[-1]) else []
             for culprit in found:
-                self.faults.add(SourceLocation(self.document.locate, steps), _explain(keyword, rule, culprit))
+                self.errors.add(SourceLocation(self.document.locate, steps), _explain(keyword, rule, culprit))
             self._remove(nodes, steps)
 
-    def _is_untold(self, holder: Any, key: str | int) -> bool:
-        return (id(holder), key) not in self.mended
+    def _is_unreported(self, holder: Any, key: str | int) -> bool:
+        return (id(holder), key) not in self.repaired
 
     def _nodes_along(self, steps: Iterable[str | int]) -> list[Any]:
         nodes = [self.document.data]
@@ -108,16 +112,16 @@ class _Mender:
             nodes.append(nodes[-1][step])
         return nodes
 
-    def _mend_keys(self, node: dict[str, Any], steps: Steps, known: dict[str, Any]) -> None:
+    def _repair_keys(self, node: dict[str, Any], steps: Steps, known: dict[str, Any]) -> None:
         marks = self.document.marks[id(node)]
         for key in [key for key in node if key not in known]:
             message = f'unknown key "{key}"; {did_you_mean(key, known)}'
-            self.faults.add_at(self.document.locate((*steps, key)), message, steps)
+            self.errors.add_at(self.document.locate((*steps, key)), message, steps)
             value = node.pop(key)
             for meant in get_close_matches(key.lower(), known, n=1, cutoff=0.75):
-                if meant not in node and (id(node), meant) not in self.mended:
+                if meant not in node and (id(node), meant) not in self.repaired:
                     node[meant], marks[meant] = value, marks[key]
-                    self.mended.add((id(node), meant))
+                    self.repaired.add((id(node), meant))
 
     def _remove(self, nodes: list[Any], steps: Steps) -> None:
         # A list goes whole, or its later items would seem to be written elsewhere.
@@ -126,12 +130,12 @@ class _Mender:
         if len(steps) == 3 and steps[2] in _NAMESPACES and steps[0] not in ("provider", "defaults"):
             steps = steps[:2]
         holder = nodes[len(steps) - 1]
-        self.faults.spoil(steps)
-        if len(steps) > 2 and steps[-2] in ("attributes", "meta") and holder.get(steps[-1]) != _PLACEHOLDER:
-            holder[steps[-1]] = _PLACEHOLDER
+        self.errors.mark_invalid(steps)
+        if len(steps) > 2 and steps[-2] in ("attributes", "meta") and holder.get(steps[-1]) != _STAND_IN:
+            holder[steps[-1]] = _STAND_IN
         else:
             holder.pop(steps[-1], None)
-            self.mended.add((id(holder), steps[-1]))
+            self.repaired.add((id(holder), steps[-1]))
 
 
 def _explain(keyword: str, rule: dict[str, Any], found: Any) -> str:

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 import pytest
 
 from restprov.mapping.compiler.context import Context
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.language.expression import Expression, field_path
 from restprov.mapping.language.functions import ARITIES
-from restprov.mapping.language.syntax import mistakes
+from restprov.mapping.language.syntax import syntax_errors
 from restprov.mapping.language.urls import check_path, render_path
 from restprov.mapping.source_location import Position, SourceLocation
 from restprov.values.diagnostics import Diagnostic
@@ -63,7 +63,7 @@ DATA = parse_json(
     ],
 )
 def test_an_expression_gives_its_exact_result(text, result):
-    assert mistakes(text) == ()
+    assert syntax_errors(text) == ()
     assert dump_json(Expression(text, PLACE).evaluate(DATA)) == result
 
 
@@ -100,7 +100,7 @@ def test_any_call_of_any_function_gives_json_or_a_problem():
                 f"{name}({', '.join(chance.choices(arguments, k=chance.randint(least, most or least + 1)))})"
             )
             with suppress(Diagnostic):
-                results += not mistakes(text) and bool(dump_json(Expression(text, PLACE).evaluate(DATA)))
+                results += not syntax_errors(text) and bool(dump_json(Expression(text, PLACE).evaluate(DATA)))
     assert results > 1000
 
 
@@ -140,7 +140,7 @@ def test_a_condition_holds_when_any_part_does_and_zero_is_true():
         ("{ {a: '}'}.a }!", "}!"),
     ],
 )
-def test_a_template_fills_its_holes(text, value):
+def test_a_template_fills_its_placeholders(text, value):
     assert CONTEXT.template(text, PLACE).value({"self": DATA}) == value
 
 
@@ -176,12 +176,12 @@ def test_any_text_as_a_template_gives_faults_or_a_path():
     pieces = [*"{{{}}}+'\"`\\/ .[]?|&@*(),:1", "s", "big", "self", "lower(", "null", "é"]
     rendered = 0
     for _ in range(5000):
-        faults = Faults()
+        errors = MappingErrors()
         text = "".join(chance.choices(pieces, k=chance.randint(1, 7)))
-        template = Context(faults, {}, {"self": frozenset(DATA)}).template(
+        template = Context(errors, {}, {"self": frozenset(DATA)}).template(
             chance.choice([text, f"/{{{text}}}"]), PLACE
         )
-        if not faults.lines():
+        if not errors.lines():
             with suppress(Diagnostic):
                 rendered += render_path(template, {"self": DATA}).isascii()
     assert rendered > 500
@@ -191,5 +191,5 @@ def test_any_text_as_a_template_gives_faults_or_a_path():
 def test_any_field_can_be_named_in_an_expression_that_passes_the_checks(name):
     text = field_path([name, name])
 
-    assert mistakes(text) == ()
+    assert syntax_errors(text) == ()
     assert Expression(text, PLACE).evaluate({name: {name: 7}}) == 7

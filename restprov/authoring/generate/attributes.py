@@ -53,7 +53,7 @@ def body_attributes(views: Views, identity: Identity) -> dict[str, Entry]:
 
 
 def _key(identity: Identity) -> Entry:
-    return identity.attributes[identity.item_holes[-1]]
+    return identity.attributes[identity.item_placeholders[-1]]
 
 
 def _is_set_by_api(source: str, views: Views) -> bool:
@@ -68,7 +68,7 @@ def _is_set_by_api(source: str, views: Views) -> bool:
 
 def _renames(source: str, views: Views, identity: Identity) -> bool:
     """Whether an update's field would move the object away from where the state has it."""
-    key = identity.item_holes[-1]
+    key = identity.item_placeholders[-1]
     if source in views.create.fields or "required" not in _key(identity):
         return False
     thing = words(identity.noun)[-1]

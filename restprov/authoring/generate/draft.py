@@ -11,7 +11,7 @@ from restprov.authoring.generate.names import free_name, singular, snake_case
 from restprov.authoring.generate.nodes import Files, Node
 from restprov.authoring.generate.provider import base_address, draft_provider, provider_name, server_address
 from restprov.authoring.generate.resources import draft_resource
-from restprov.authoring.generate.routes import HOLE, Route, read_routes
+from restprov.authoring.generate.routes import PLACEHOLDER, Route, read_routes
 from restprov.authoring.generate.selection import Selection
 from restprov.values.diagnostics import Diagnostic
 
@@ -95,9 +95,9 @@ def _auth_parameter(provider: Entry) -> str:
 def _resource_name(endpoints: Endpoints, taken: set[str]) -> str:
     segments = endpoints.create.route.segments
     nouns = [
-        singular(text) if following in (HOLE, *SPELLED_OUT) else snake_case(text)
-        for text, following in pairwise([*segments, HOLE])
-        if HOLE not in text and not _NOT_A_NOUN.fullmatch(text.lower()) and text not in SPELLED_OUT
+        singular(text) if following in (PLACEHOLDER, *SPELLED_OUT) else snake_case(text)
+        for text, following in pairwise([*segments, PLACEHOLDER])
+        if PLACEHOLDER not in text and not _NOT_A_NOUN.fullmatch(text.lower()) and text not in SPELLED_OUT
     ]
     # `/dags/{id}/dagRuns` is a dag_run.
     stem = "_".join(word for word, _ in groupby("_".join(nouns).split("_"))) or endpoints.item.noun

@@ -19,8 +19,8 @@ RESERVED = frozenset(
 class Identity:
     noun: str
     attributes: dict[str, Entry] = field(default_factory=dict)
-    create_holes: list[str] = field(default_factory=list)
-    item_holes: list[str] = field(default_factory=list)
+    create_placeholders: list[str] = field(default_factory=list)
+    item_placeholders: list[str] = field(default_factory=list)
     # The API's fields that these attributes stand for.
     fields: set[str] = field(default_factory=set)
     capture: Entry = field(default_factory=Entry)
@@ -76,7 +76,7 @@ def read_from(identity: Identity, views: Views, name: str, source: str | None) -
     if source is None:
         if views.read and ("field" in entry or "computed" in entry):
             entry["read"] = f"scope().self.{name}"
-        identity.listable = identity.listable and name in identity.create_holes
+        identity.listable = identity.listable and name in identity.create_placeholders
         return
     identity.fields.add(source)
     if field_path([source]) != entry.get("field", name):

@@ -14,7 +14,7 @@ NAMES = ("name", "username", "login", "slug", "key")
 _NUMBERS = ("number", "index", "iid")
 
 
-def hole_name(placeholder: Parameter, noun: str) -> str:
+def placeholder_name(placeholder: Parameter, noun: str) -> str:
     """Its name in snake_case, with `id2` as `id` and `widgetname` as `widget_name`."""
     name = re.sub(r"(?<=id)_?\d$", "", snake_case(placeholder.name))
     last = words(noun)[-1]
@@ -43,7 +43,7 @@ def _is_text_only(name: str, field: Shape) -> bool:
 
 def _candidates(placeholder: Parameter, noun: str, fields: dict[str, Shape]) -> list[str]:
     """The names that the placeholder's field may have, the likeliest first."""
-    name = hole_name(placeholder, noun)
+    name = placeholder_name(placeholder, noun)
     parts, thing = name.split("_"), words(noun)[-1]
     ids = [*IDS[:1], f"{noun}_id", f"{thing}_id", *IDS[1:]]
     names = [*NAMES[:1], f"{noun}_name", f"{thing}_name", f"new_{thing}_name"]

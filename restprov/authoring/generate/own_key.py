@@ -9,7 +9,7 @@ from restprov.authoring.generate.identity import (
     read_from,
     send_in_body,
 )
-from restprov.authoring.generate.keys import IDS, hole_name, key_field
+from restprov.authoring.generate.keys import IDS, key_field, placeholder_name
 from restprov.authoring.generate.names import first_paragraph, snake_case, words
 from restprov.authoring.generate.parents import VAGUE, parent_name
 from restprov.authoring.generate.routes import Operation, Parameter
@@ -23,7 +23,7 @@ def add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
     """The user names the object, and the create goes to that address."""
     placeholder = on_item.placeholder(-1)
     text = parent_name(on_item, len(on_item.route.placeholders) - 1) if not views.create.fields else ""
-    spelled = hole_name(placeholder, identity.noun)
+    spelled = placeholder_name(placeholder, identity.noun)
     short = spelled.removeprefix(f"{identity.noun}_").removeprefix(f"{words(identity.noun)[-1]}_")
     text = text or (short if short in VAGUE else spelled)
     name = identity.add(text, parameter_attribute(placeholder))
@@ -52,7 +52,9 @@ def add_body_key(identity: Identity, views: Views, on_item: Operation) -> str:
     stored = key_field(placeholder, noun, [views.stored.shape])
     best = key_field(placeholder, noun, [body, views.stored.shape, views.created.shape])
     readable = views.stored.shape.readable
-    is_id = words(best or hole_name(placeholder, noun))[-1] in IDS or placeholder.shape.kind == "integer"
+    is_id = (
+        words(best or placeholder_name(placeholder, noun))[-1] in IDS or placeholder.shape.kind == "integer"
+    )
     if sent and sent in views.create.fields:
         is_likeliest = sent == best or (not is_id and stored not in views.create.fields)
         # A schema that serves replies too lists the ID that the API assigns.
@@ -62,7 +64,7 @@ def add_body_key(identity: Identity, views: Views, on_item: Operation) -> str:
     has_no_id = views.created.shape.properties and not views.create.operation.replies_with_header("location")
     if not best and has_no_id and placeholder.shape.kind != "integer" and "name" in views.create.fields:
         return _add_chosen_key(identity, views, placeholder, "name", "name" if "name" in readable else None)
-    if not best and words(hole_name(placeholder, noun))[-1] not in IDS:
+    if not best and words(placeholder_name(placeholder, noun))[-1] not in IDS:
         raise Unmappable(f"no field clearly gives the {{{placeholder.name}}} of its path")
     return _add_assigned_key(identity, views, on_item, stored, best)
 
@@ -125,5 +127,5 @@ def _add_assigned_key(
 def _annotate_key(entry: Entry, placeholder: Parameter, noun: str, source: str) -> None:
     if entry["type"] == "string" and is_secret_name(source):
         entry["sensitive"] = True
-    if not f"_{hole_name(placeholder, noun)}".endswith(f"_{snake_case(source)}"):
+    if not f"_{placeholder_name(placeholder, noun)}".endswith(f"_{snake_case(source)}"):
         entry.guess(f"this is the {placeholder.name} in the path.")

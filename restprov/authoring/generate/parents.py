@@ -2,7 +2,7 @@
 
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.identity import Identity, parameter_attribute, read_from, send_in_body
-from restprov.authoring.generate.keys import IDS, NAMES, hole_name
+from restprov.authoring.generate.keys import IDS, NAMES, placeholder_name
 from restprov.authoring.generate.names import words
 from restprov.authoring.generate.routes import Operation
 from restprov.authoring.generate.shapes import Shape
@@ -15,7 +15,7 @@ VAGUE = frozenset({*IDS, "name", "key", "slug", "index", "number"})
 
 def parent_name(operation: Operation, position: int) -> str:
     owner = operation.route.owner(position)
-    name = hole_name(operation.placeholder(position), owner)
+    name = placeholder_name(operation.placeholder(position), owner)
     return f"{owner}_{name}" if owner and name in VAGUE else name
 
 
@@ -42,7 +42,7 @@ def find_parent(identity: Identity, views: Views, on_item: Operation, position: 
     text, placeholder = parent_name(on_item, position), on_item.placeholder(position)
     if text in identity.attributes:
         return text
-    unused = [name for name in identity.create_holes if name not in identity.item_holes]
+    unused = [name for name in identity.create_placeholders if name not in identity.item_placeholders]
     if len(unused) == 1 and on_item.route.owner(position) == identity.noun:
         identity.attributes[unused[0]].guess(f"this is the {placeholder.name} in {on_item.route.path}.")
         return unused[0]

@@ -13,15 +13,15 @@ def find_identity(endpoints: Endpoints, views: Views) -> Identity:
     identity = Identity(item.noun)
     parents = len(item.placeholders) - item.ends_in_placeholder
     for position in range(parents if endpoints.nested else len(create.route.placeholders)):
-        identity.create_holes.append(add_parent(identity, views, position))
+        identity.create_placeholders.append(add_parent(identity, views, position))
     for position in range(parents):
         if endpoints.nested:
-            identity.item_holes.append(identity.create_holes[position])
+            identity.item_placeholders.append(identity.create_placeholders[position])
         else:
-            identity.item_holes.append(find_parent(identity, views, on_item, position))
+            identity.item_placeholders.append(find_parent(identity, views, on_item, position))
     if item.ends_in_placeholder:
         add_key = add_path_key if endpoints.named_by_path else add_body_key
-        identity.item_holes.append(add_key(identity, views, on_item))
+        identity.item_placeholders.append(add_key(identity, views, on_item))
     if endpoints.named_by_path:
-        identity.create_holes = identity.item_holes
+        identity.create_placeholders = identity.item_placeholders
     return identity

@@ -39,10 +39,10 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
     if not views.read and views.listing:
         requests["list"] = _list(builder, views, identity)
     # What a create or read needs in its query says where the object is, so an import needs it too.
-    naming = [*identity.create_holes, *builder.query_attributes.values(), *identity.item_holes]
+    naming = [*identity.create_placeholders, *builder.query_attributes.values(), *identity.item_placeholders]
     named = list(dict.fromkeys(naming))
     requests["update"] = _update(builder, views, identity)
-    requests["delete"] = builder.request(delete, identity.item_holes) if delete else False
+    requests["delete"] = builder.request(delete, identity.item_placeholders) if delete else False
     if views.read and views.listing and identity.listable and not _needs_parameters(views.listing.operation):
         requests["list"] = _list(builder, views, identity)
 
@@ -53,11 +53,11 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
         entry.guess("a PUT creates the object.")
     if not views.update and views.create.fields and endpoints.item.operations.keys() & {"PUT", "PATCH"}:
         entry.guess("a change replaces the object, since its update takes none of these attributes.")
-    entry["path"] = endpoints.create.route.template(identity.create_holes)
+    entry["path"] = endpoints.create.route.template(identity.create_placeholders)
     if views.read and views.stored.fields and _has_own_object(views, identity):
         entry["select"] = field_path(views.stored.fields)
     entry.update(_beyond_defaults(requests, endpoints, identity))
-    if named != identity.item_holes or not (views.read or delete):
+    if named != identity.item_placeholders or not (views.read or delete):
         entry["identity"] = named
     attributes = identity.attributes | attributes
     entry["attributes"] = Entry(**{name: shorten(value) for name, value in attributes.items()})
@@ -80,7 +80,7 @@ def _updates_something(views: Views, identity: Identity) -> bool:
 
 def _has_own_object(views: Views, identity: Identity) -> bool:
     """False where a read only tells that the object exists, as for a membership."""
-    chosen = all("required" in identity.attributes[name] for name in identity.item_holes)
+    chosen = all("required" in identity.attributes[name] for name in identity.item_placeholders)
     return bool(views.stored.shape.properties and (views.create.fields or not chosen))
 
 
@@ -92,7 +92,7 @@ def _needs_parameters(operation: Operation) -> bool:
 
 
 def _create(builder: Requests, views: Views, identity: Identity) -> Entry:
-    request = builder.write(views.create, identity.create_holes)
+    request = builder.write(views.create, identity.create_placeholders)
     if views.create.borrowed:
         request.guess("it takes the same fields as the update.")
     if views.created.shape.properties and views.created.fields != (views.stored.fields if views.read else ()):
@@ -104,11 +104,11 @@ def _create(builder: Requests, views: Views, identity: Identity) -> Entry:
 
 def _read(builder: Requests, views: Views, identity: Identity) -> Entry | str | bool:
     if not views.read:
-        is_assigned = any("computed" in identity.attributes[name] for name in identity.item_holes)
+        is_assigned = any("computed" in identity.attributes[name] for name in identity.item_placeholders)
         if not views.listing and not is_assigned:
             raise Unmappable("it can't be read, so a create could overwrite an object that is already there")
         return "list" if views.listing else False
-    request = builder.request(views.read, identity.item_holes)
+    request = builder.request(views.read, identity.item_placeholders)
     if not _has_own_object(views, identity):
         request["select"] = "`{}`"
     return request
@@ -117,7 +117,7 @@ def _read(builder: Requests, views: Views, identity: Identity) -> Entry | str | 
 def _update(builder: Requests, views: Views, identity: Identity) -> Entry | bool:
     if not (update := views.update):
         return False
-    *parents, key = identity.item_holes
+    *parents, key = identity.item_placeholders
     placeholders = [*parents, f"prior.{key}" if identity.renamable else key]
     if update.borrowed and update.operation.method == "PUT" and (views.read or views.listing):
         request = builder.write(update, placeholders, "deep_merge(current, fields)")
@@ -131,7 +131,7 @@ def _update(builder: Requests, views: Views, identity: Identity) -> Entry | bool
 
 def _list(builder: Requests, views: Views, identity: Identity) -> Entry:
     assert views.listing
-    request = builder.request(views.listing.operation, identity.create_holes)
+    request = builder.request(views.listing.operation, identity.create_placeholders)
     if views.listing.items.fields:
         request["select"] = field_path(views.listing.items.fields)
     if views.listing.paginate:
@@ -143,12 +143,16 @@ def _beyond_defaults(
     requests: dict[str, Entry | str | bool], endpoints: Endpoints, identity: Identity
 ) -> Entry:
     """The requests that don't follow from `path`."""
-    path = endpoints.create.route.template(identity.create_holes)
+    path = endpoints.create.route.template(identity.create_placeholders)
     stem, slash = path.rstrip("/"), "/" if path.endswith("/") and path != "/" else ""
     ends_in_placeholder = stem.endswith("}")
     implied = path if ends_in_placeholder else f"{stem}/{{id}}{slash}"
     collection = path.rpartition("{")[0].removesuffix("/") + slash if ends_in_placeholder else path
-    item = endpoints.item.template(identity.item_holes) if isinstance(requests["read"], Entry) else implied
+    item = (
+        endpoints.item.template(identity.item_placeholders)
+        if isinstance(requests["read"], Entry)
+        else implied
+    )
     defaults = {
         "create": ("PUT" if ends_in_placeholder else "POST", path),
         "read": ("GET", implied),

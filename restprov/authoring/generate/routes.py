@@ -14,10 +14,10 @@ from restprov.authoring.generate.shapes import Shape
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
-HOLE = "{}"
+PLACEHOLDER = "{}"
 
 _METHODS = ("get", "post", "put", "patch", "delete")
-_HOLE = re.compile(r"\{([^{}/]+)\}")
+_PLACEHOLDER_PATTERN = re.compile(r"\{([^{}/]+)\}")
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,11 @@ class Route:
     def __init__(self, path: str, node: Node, document: Node) -> None:
         self.path = path
         self.node = node
-        self.placeholders: list[str] = _HOLE.findall(path)
+        self.placeholders: list[str] = _PLACEHOLDER_PATTERN.findall(path)
         # `/keys.json` is the collection of `/keys/{id}.json`, and a closing slash changes nothing.
-        self.segments = tuple(filter(None, _HOLE.sub(HOLE, path).removesuffix(".json").split("/")))
+        self.segments = tuple(
+            filter(None, _PLACEHOLDER_PATTERN.sub(PLACEHOLDER, path).removesuffix(".json").split("/"))
+        )
         self.operations = {
             method.upper(): Operation(method.upper(), self, node[method], document)
             for method in _METHODS
@@ -53,23 +55,24 @@ class Route:
 
     @property
     def ends_in_placeholder(self) -> bool:
-        return self.segments[-1:] == (HOLE,)
+        return self.segments[-1:] == (PLACEHOLDER,)
 
     @cached_property
     def noun(self) -> str:
         """What one object here is called: `widget` for `/widgets` and `/widgets/{id}`."""
-        literals = [segment for segment in self.segments if HOLE not in segment]
+        literals = [segment for segment in self.segments if PLACEHOLDER not in segment]
         return singular((literals or self.placeholders or [""])[-1]) or "object"
 
     def owner(self, position: int) -> str:
         """The noun just ahead of a placeholder, if there is one."""
-        ahead = _HOLE.split(self.path)[2 * position]
+        ahead = _PLACEHOLDER_PATTERN.split(self.path)[2 * position]
         return singular(ahead.strip("/").rpartition("/")[2])
 
     def template(self, names: Sequence[str]) -> str:
         """The path with these expressions as its placeholders. Other braces are percent-encoded."""
         literals = [
-            quote(text, safe="/%:@$&+,;=!*()", errors="replace") for text in _HOLE.split(self.path)[::2]
+            quote(text, safe="/%:@$&+,;=!*()", errors="replace")
+            for text in _PLACEHOLDER_PATTERN.split(self.path)[::2]
         ]
         placeholders = ["{" + name + "}" for name in names[: len(self.placeholders)]]
         return "".join(

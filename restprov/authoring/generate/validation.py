@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from restprov.authoring.generate.shapes import SCALARS, Shape, kind_of
-from restprov.mapping.keywords import keyword_mistakes
+from restprov.mapping.keywords import keyword_errors
 
 MAX_LISTED_VALUES = 300
 
@@ -69,4 +69,4 @@ def _compiles(pattern: object) -> bool:
     """Whether it can be used as it was meant; written as `/.../`, it would refuse good values."""
     if not isinstance(pattern, str) or re.fullmatch(r"/.*/[a-z]*", pattern):
         return False
-    return not keyword_mistakes({"pattern": pattern})
+    return not keyword_errors({"pattern": pattern})

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.validate import validate
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attributes
@@ -27,7 +27,7 @@ class ConfigBuilder(NamedTuple):
     """Builds and validates a sample's configurations, collecting the errors with their lines."""
 
     resolve: Resolve
-    faults: Faults
+    errors: MappingErrors
 
     def configurations(
         self, mapper: Mapper, sample: dict[str, Any], at: SourceLocation
@@ -37,11 +37,11 @@ class ConfigBuilder(NamedTuple):
         config = blank(attributes)
         configs: list[Object] = []
         for operation in ("create", "update"):
-            place, count = at.at(operation), len(self.faults.lines())
+            place, count = at.at(operation), len(self.errors.lines())
             given = self._object(attributes, sample.get(operation) or {}, place)
             config = config | given
             self._check_required(attributes, config, place, given if configs else config)
-            if len(self.faults.lines()) == count and given:
+            if len(self.errors.lines()) == count and given:
                 self._check(mapper, config, place, given)
             configs.append(config)
         return configs[0], configs[1]
@@ -56,19 +56,19 @@ class ConfigBuilder(NamedTuple):
             diagnostics.append(error)
         for diagnostic in diagnostics:
             if not diagnostic.path or diagnostic.path[0] in given:
-                self.faults.add(place.at(*diagnostic.path), secrets.mask(diagnostic.detail))
+                self.errors.add(place.at(*diagnostic.path), secrets.mask(diagnostic.detail))
 
     def _check_required(
         self, attributes: Attributes, values: Object, place: SourceLocation, among: Object
     ) -> None:
         for attribute in attributes:
             if attribute.required and attribute.name in among and values[attribute.name] is None:
-                self.faults.add(place, f'"{attribute.name}" is required; give it a value')
+                self.errors.add(place, f'"{attribute.name}" is required; give it a value')
 
     def _object(self, attributes: Attributes, data: Any, place: SourceLocation) -> Object:
         """Convert the attributes that `data` names, and leave out the others."""
         if not isinstance(data, dict):
-            self.faults.add(place, "this must be a map of attributes, such as {name: one}")
+            self.errors.add(place, "this must be a map of attributes, such as {name: one}")
             return {}
         settable = {attribute.name: attribute for attribute in attributes if attribute.configurable}
         values = {}
@@ -76,10 +76,10 @@ class ConfigBuilder(NamedTuple):
             if attribute := settable.get(name):
                 values[name] = self._value(attribute.children, attribute.type, item, place.at(name))
             elif name in blank(attributes):
-                self.faults.add(place.at(name), f'"{name}" is computed by the API; remove it')
+                self.errors.add(place.at(name), f'"{name}" is computed by the API; remove it')
             else:
                 hint = did_you_mean(name, settable)
-                self.faults.add(place.at(name), f'unknown attribute "{name}"; {hint}')
+                self.errors.add(place.at(name), f'unknown attribute "{name}"; {hint}')
         return values
 
     def _value(self, children: Attributes, type_: Type, data: Any, place: SourceLocation) -> Value:
@@ -96,7 +96,7 @@ class ConfigBuilder(NamedTuple):
         try:
             return data if type_.kind == "json" and isinstance(data, str) else converter(type_)(data)
         except ConversionError as error:
-            self.faults.add(place, f"{error}; write a value of type {type_}")
+            self.errors.add(place, f"{error}; write a value of type {type_}")
             return UNKNOWN
 
     def _resolved(self, data: Any, place: SourceLocation) -> Any:

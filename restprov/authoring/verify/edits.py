@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.compiler.requests import spell_out
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.language.expression import BARE_NAME
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Entry, Request
@@ -51,10 +51,10 @@ class Revision:
         data = _changed(self.data, edit.place.steps[2:], edit)
         if data == self.data:
             return None
-        faults = Faults()
+        errors = MappingErrors()
         snapshot = self._mapping.snapshot._replace(sections={"resources": {self.entry.name: dump_json(data)}})
-        self._edited.append(revision := Revision(Mapping(snapshot, faults), self.entry.type_name))
-        return None if faults.lines() else revision
+        self._edited.append(revision := Revision(Mapping(snapshot, errors), self.entry.type_name))
+        return None if errors.lines() else revision
 
 
 def _changed(node: Any, steps: Steps, edit: Edit) -> Any:

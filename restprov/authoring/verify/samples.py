@@ -8,7 +8,7 @@ from restprov.authoring.verify.configurations import ConfigBuilder
 from restprov.authoring.verify.edits import Revision, first_write
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
-from restprov.mapping.faults import Faults
+from restprov.mapping.errors import MappingErrors
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.source_location import SourceLocation
 from restprov.values.diagnostics import Diagnostic, did_you_mean
@@ -32,17 +32,17 @@ class Sample(NamedTuple):
 
     def configurations(self, made: dict[str, Object]) -> tuple[Object, Object]:
         """Return the configurations for the create and the update, given the earlier samples' states."""
-        faults = Faults()
+        errors = MappingErrors()
 
         def resolve(name: str, path: tuple[str, ...], place: SourceLocation) -> Any:
             if (value := dig(plain(made[name]), path)) is None:
-                faults.add(place, f"{name}.{'.'.join(path)} has no value; give it one in its sample")
+                errors.add(place, f"{name}.{'.'.join(path)} has no value; give it one in its sample")
             return UNKNOWN if value is None else value
 
-        configurations = ConfigBuilder(resolve, faults).configurations(
+        configurations = ConfigBuilder(resolve, errors).configurations(
             self.revision.mapper, self.data, self.place
         )
-        faults.raise_if_any()
+        errors.raise_if_any()
         return configurations
 
 
@@ -55,7 +55,7 @@ def read_samples(path: Path, mapping: Mapping) -> list[Sample]:
     reader = _Reader(mapping, list(document.data))
     for name, data in document.data.items():
         reader.add(name, {} if data is None else data, root.at(name))
-    reader.faults.raise_if_any()
+    reader.errors.raise_if_any()
     return list(reader.samples.values())
 
 
@@ -64,23 +64,23 @@ class _Reader:
         self._mapping = mapping
         self._names = names
         self.samples: dict[str, Sample] = {}
-        self.faults = Faults()
+        self.errors = MappingErrors()
 
     def add(self, name: str, data: Any, place: SourceLocation) -> None:
         if not isinstance(data, dict):
-            self.faults.add(place, f"a sample must be a map; {_EXAMPLE}")
+            self.errors.add(place, f"a sample must be a map; {_EXAMPLE}")
             return
         for key in data:
             if key not in _KEYS:
-                self.faults.add(place.at(key), f'unknown key "{key}"; {did_you_mean(key, _KEYS)}')
+                self.errors.add(place.at(key), f'unknown key "{key}"; {did_you_mean(key, _KEYS)}')
         resource, prefix = as_text(data.get("resource", name)), f"{self._mapping.provider.name}_"
         if prefix + resource not in self._mapping.resources:
             hint = did_you_mean(resource, (known.removeprefix(prefix) for known in self._mapping.resources))
             at = place.at("resource") if "resource" in data else place
-            self.faults.add(at, f'the mapping has no resource "{resource}"; {hint}')
+            self.errors.add(at, f'the mapping has no resource "{resource}"; {hint}')
             return
         sample = Sample(name, place, Revision(self._mapping, prefix + resource), data, set())
-        builder = ConfigBuilder(partial(self._check_reference, sample), self.faults)
+        builder = ConfigBuilder(partial(self._check_reference, sample), self.errors)
         builder.configurations(sample.revision.mapper, data, place)
         self._check_no_overwrite(sample)
         self.samples[name] = sample
@@ -91,14 +91,14 @@ class _Reader:
         sample.needs.add(name)
         if name not in self._names:
             hint = f"{did_you_mean(name, self._names)} (for plain text, put a backslash before the brace)"
-            self.faults.add(place, f'there is no sample "{name}" to refer to; {hint}')
+            self.errors.add(place, f'there is no sample "{name}" to refer to; {hint}')
         elif self._names.index(name) >= self._names.index(sample.name):
-            self.faults.add(place, f'"{name}" isn\'t made yet; refer only to samples above this one')
+            self.errors.add(place, f'"{name}" isn\'t made yet; refer only to samples above this one')
         elif name in self.samples:
             known = [a.name for a in self.samples[name].revision.entry.attributes if not a.write_only]
             if path[0] not in known:
                 hint = did_you_mean(path[0], known)
-                self.faults.add(place, f'"{name}" keeps no attribute "{path[0]}"; {hint}')
+                self.errors.add(place, f'"{name}" keeps no attribute "{path[0]}"; {hint}')
         return UNKNOWN
 
     def _check_no_overwrite(self, sample: Sample) -> None:
@@ -113,4 +113,4 @@ class _Reader:
         else:
             return
         message = f"{why}, nothing can tell whether this would overwrite an object; remove the sample"
-        self.faults.add(sample.place, message)
+        self.errors.add(sample.place, message)

@@ -56,21 +56,21 @@ def check_attribute(
         remedy = f'rename it, as in "{name}_value"'
         if kind != "provider":
             remedy += f', with "field: {name}"'
-        context.mistake(place, f'Terraform reserves the name "{name}" here; {remedy}')
+        context.local_error(place, f'Terraform reserves the name "{name}" here; {remedy}')
     if idle := data.keys() & _MEANINGLESS[kind]:
         context.refuse(data, idle, place, f"has no meaning in this {kind}")
         return
-    for message in (*_type_faults(attribute, data, ancestors), *_mode_faults(attribute, data, ancestors)):
-        context.fault(place, message)
+    for message in (*_type_errors(attribute, data, ancestors), *_mode_errors(attribute, data, ancestors)):
+        context.error(place, message)
     for key, reason in _idle_keys(attribute, data, ancestors, kind):
         context.refuse(data, [key], place, reason)
     if attribute.renamed_from is not None and not version:
-        context.fault(place, '"renamed_from" needs a new schema version; add "version: 1" to the resource')
+        context.error(place, '"renamed_from" needs a new schema version; add "version: 1" to the resource')
     if attribute.validate is not None:
         _check_validation(context, attribute)
 
 
-def _type_faults(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
+def _type_errors(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
     type_, compare = attribute.type, attribute.compare
     kind = type_.innermost.kind
     if kind == "object" and not data.get("attributes"):
@@ -89,7 +89,7 @@ def _type_faults(attribute: Attribute, data: dict[str, Any], ancestors: Attribut
         yield '"env" fills only a top-level argument that is a scalar; remove it'
 
 
-def _mode_faults(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
+def _mode_errors(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:
     has_default = data.get("default") is not None
     if data.get("required") and (data.get("optional") or data.get("computed") or has_default):
         yield '"required" excludes "optional", "computed" and "default"; keep one'
@@ -141,7 +141,7 @@ def _idle_keys(
 
 def check_default(context: Context, attribute: Attribute, data: Any, value: Value) -> None:
     for message in _default_faults(attribute, attribute.type, data, value):
-        context.fault(attribute.place.at("default"), message)
+        context.error(attribute.place.at("default"), message)
 
 
 def _default_faults(attribute: Attribute, type_: Type, data: Any, value: Value) -> Iterator[str]:
@@ -165,15 +165,15 @@ def _elements(collection: Any) -> Any:
 
 
 def _check_validation(context: Context, attribute: Attribute) -> None:
-    from restprov.mapping.keywords import keyword_mistakes, violations
+    from restprov.mapping.keywords import keyword_errors, violations
 
     place = attribute.place.at("validate")
-    mistakes = keyword_mistakes(attribute.validate, attribute.type)
-    for steps, message in mistakes:
-        context.fault(place.at(*steps), message)
-    if not mistakes and attribute.default is not None:
+    errors = keyword_errors(attribute.validate, attribute.type)
+    for steps, message in errors:
+        context.error(place.at(*steps), message)
+    if not errors and attribute.default is not None:
         for _, message in violations(attribute, attribute.default):
-            context.fault(place, f"the default breaks this rule: {message}; change one")
+            context.error(place, f"the default breaks this rule: {message}; change one")
 
 
 def check_siblings(
@@ -183,7 +183,7 @@ def check_siblings(
     senders: dict[tuple[str, ...], Attribute] = {}
     for attribute in attributes:
         if attribute.name in names:
-            context.fault(
+            context.error(
                 attribute.place,
                 f'"write_only" adds "{attribute.name}", which is defined too; rename that one',
             )
@@ -191,7 +191,7 @@ def check_siblings(
         if attribute.name in only_in_paths and not attribute.always_in_body:
             if attribute.encode:
                 remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
-                context.fault(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')
+                context.error(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')
             continue
         if attribute.sent == "never" or kind not in ("resource", "action", "ephemeral resource"):
             continue
@@ -201,12 +201,12 @@ def check_siblings(
             message = (
                 f'"{first.name}" is sent in the field "{shown}" too; change one "field", or say "sent: never"'
             )
-            context.fault(attribute.place, message)
+            context.error(attribute.place, message)
     for field, attribute in senders.items():
         for outer in (senders.get(field[:length]) for length in range(1, len(field))):
             if outer and not outer.encode and outer.type.kind in (*PRIMITIVES, "list", "set"):
                 message = f'its field is inside that of "{outer.name}", a {outer.type}; change one "field"'
-                context.fault(attribute.place, message)
+                context.error(attribute.place, message)
 
 
 def _may_share_field(one: Attribute, other: Attribute) -> bool:

@@ -27,7 +27,7 @@ def attribute_names(data: dict[str, Any]) -> list[str]:
     return [*data, *versions]
 
 
-def expand_attributes(
+def compile_attributes(
     context: Context,
     data: dict[str, Any],
     place: SourceLocation,
@@ -36,17 +36,17 @@ def expand_attributes(
 ) -> Attributes:
     attributes = []
     for name, item in data.items():
-        attribute = expand_attribute(context, name, item, place.at(name), around, ancestors)
+        attribute = compile_attribute(context, name, item, place.at(name), around, ancestors)
         attributes.append(attribute)
         inherited = bool(ancestors) and ancestors[-1].write_only
         if attribute.write_only and not inherited and around.kind == "resource":
             attributes.append(_version_of(attribute))
-    if context.faults is not None:
+    if context.errors is not None:
         check_siblings(context, tuple(attributes), around.kind, () if ancestors else around.only_in_paths)
     return tuple(attributes)
 
 
-def expand_attribute(
+def compile_attribute(
     context: Context,
     name: str,
     item: Any,
@@ -77,13 +77,13 @@ def expand_attribute(
     )
     if bare_type.innermost.kind == "object":
         inner = place.at("attributes")
-        children = expand_attributes(
+        children = compile_attributes(
             context, data.get("attributes", {}), inner, around, (*ancestors, attribute)
         )
         attribute = attribute._replace(children=children, type=bare_type.around(object_type(children)))
     if data.get("default") is not None:
         attribute = attribute._replace(default=_default(context, attribute, data["default"]))
-    if context.faults is not None:
+    if context.errors is not None:
         check_attribute(context, attribute, data, ancestors, around.kind, around.version)
     return attribute
 
@@ -107,7 +107,7 @@ def _field(context: Context, name: str, data: dict[str, Any], place: SourceLocat
     field = () if text == "@" else parse_field(text)
     if field is None:
         remedy = 'put a name with other characters in double quotes, as in spec."max-size", or use "read"'
-        context.mistake(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
+        context.local_error(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
     return (name,) if field is None else field
 
 
@@ -123,7 +123,7 @@ def parse_type(context: Context, text: str, place: SourceLocation) -> Type:
         remedy = did_you_mean(rest, choices)
         if len(collections) == _MAX_COLLECTIONS:
             remedy = f"put at most {_MAX_COLLECTIONS} collections around a type"
-        context.mistake(place, f'unknown type "{text}"; {remedy}', spoils=True)
+        context.local_error(place, f'unknown type "{text}"; {remedy}', invalidates=True)
         return STRING
     type_ = Type(rest)
     for kind in reversed(collections):
@@ -136,11 +136,11 @@ def _default(context: Context, attribute: Attribute, data: Any) -> Value:
         value = converter(attribute.type, {"json": _json_default})(data)
     except ConversionError as mismatch:
         where = path_text(("default", *mismatch.path))
-        context.fault(
+        context.error(
             attribute.place.at("default"), f"{where} doesn't fit {attribute.type}: {mismatch}; change one"
         )
         return None
-    if context.faults is not None:
+    if context.errors is not None:
         check_default(context, attribute, data, value)
     return value
 

@@ -14,7 +14,7 @@ from restprov.values.jsontext import as_text
 from restprov.values.times import parse_duration
 
 if TYPE_CHECKING:
-    from restprov.mapping.faults import Faults
+    from restprov.mapping.errors import MappingErrors
 
 # By an expression's text, after "&" for one that starts at a value of its own.
 KnownReferences = dict[str, list[list[str]]]
@@ -25,26 +25,26 @@ _LONGEST_DURATION = 365 * 86400
 
 
 class Context(NamedTuple):
-    """`faults` is None for a mapping that has passed its checks already, which then aren't run."""
+    """`errors` is None for a mapping that has passed its checks already, which then aren't run."""
 
-    faults: "Faults | None"
+    errors: "MappingErrors | None"
     known: KnownReferences
     # What is in scope: for each name, its members, or None if it may have any.
     scope: dict[str, frozenset[str] | None]
 
-    def fault(self, place: SourceLocation, message: str) -> None:
+    def error(self, place: SourceLocation, message: str) -> None:
         """A fault in how parts fit together. It isn't told while one of them is unreadable."""
-        if self.faults is not None:
-            self.faults.add(place, message, certain=False)
+        if self.errors is not None:
+            self.errors.add(place, message, is_local=False)
 
-    def mistake(self, place: SourceLocation, message: str, *, spoils: bool = False) -> None:
+    def local_error(self, place: SourceLocation, message: str, *, invalidates: bool = False) -> None:
         """A fault in the text at one place. It `spoils` a part that then can't be read at all."""
-        if self.faults is not None:
-            self.faults.add(place, message)
-            if spoils:
-                self.faults.spoil(place.steps)
+        if self.errors is not None:
+            self.errors.add(place, message)
+            if invalidates:
+                self.errors.mark_invalid(place.steps)
 
-    def seeing(self, /, **names: Iterable[str] | None) -> "Context":
+    def with_scope(self, /, **names: Iterable[str] | None) -> "Context":
         """With these names in scope too."""
         more = {name: None if members is None else frozenset(members) for name, members in names.items()}
         return self._replace(scope=self.scope | more)
@@ -56,13 +56,13 @@ class Context(NamedTuple):
         if not _NAME.fullmatch(f"_{name}" if prefixed and name else name):
             snake = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
             example = snake if re.match("[a-z]", snake) else f"x_{snake}"
-            self.mistake(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
+            self.local_error(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
 
     def refuse(self, data: dict[str, Any], keys: Iterable[str], place: SourceLocation, reason: str) -> None:
         """A fault for each of the keys that `data` has."""
         for key in keys:
             if key in data:
-                self.fault(place.at(key), f'"{key}" {reason}; remove it')
+                self.error(place.at(key), f'"{key}" {reason}; remove it')
 
     def expression(self, value: Any, place: SourceLocation, *, at_scope: bool = True) -> Expression:
         text = value if isinstance(value, str) else f"`{as_text(value)}`"
@@ -70,12 +70,12 @@ class Context(NamedTuple):
         key = text if at_scope else f"&{text}"
         if key in self.known:
             expression.references = frozenset((root, member) for root, member in self.known[key])
-        if self.faults is not None:
-            from restprov.mapping.compiler.expression_checks import expression_mistakes
+        if self.errors is not None:
+            from restprov.mapping.compiler.expression_checks import expression_errors
 
             is_path = place.steps[-1] == "path"
-            for mistake in expression_mistakes(expression, self.scope):
-                self.mistake(place, f'the expression "{expression.text}" {mistake}', spoils=is_path)
+            for message in expression_errors(expression, self.scope):
+                self.local_error(place, f'the expression "{expression.text}" {message}', invalidates=is_path)
             if not expression.field:
                 self.known[key] = [list(reference) for reference in expression.references]
         return expression
@@ -96,7 +96,7 @@ class Context(NamedTuple):
         try:
             return parse_template(text, place, placeholder)
         except ValueError as error:
-            self.mistake(place, f'the template "{text}" {error}', spoils=True)
+            self.local_error(place, f'the template "{text}" {error}', invalidates=True)
             return Template(text, (text,), place)
 
     def url(self, template: Template | None, *, may_be_path: bool = False) -> Template | None:
@@ -105,7 +105,7 @@ class Context(NamedTuple):
         if template and isinstance(start, str) and not (may_be_path and start.startswith("/")):
             fits = ABSOLUTE_URL.match(start) or (template.placeholders and start.lower() in ("http", "https"))
             if not fits:
-                self.mistake(template.place, f'"{template.text}" isn\'t a URL; start it with https://')
+                self.local_error(template.place, f'"{template.text}" isn\'t a URL; start it with https://')
         return template
 
     def template_at(self, data: dict[str, Any], key: str, place: SourceLocation) -> Template | None:
@@ -124,7 +124,7 @@ class Context(NamedTuple):
 
     def check_header(self, name: str | None, place: SourceLocation) -> None:
         if name is not None and not TOKEN.fullmatch(name):
-            self.mistake(place, f'"{name}" can\'t name a header; use letters, digits and dashes')
+            self.local_error(place, f'"{name}" can\'t name a header; use letters, digits and dashes')
 
     def condition(self, value: Any, place: SourceLocation) -> Condition:
         statuses, expressions = set(), []
@@ -138,7 +138,7 @@ class Context(NamedTuple):
     def duration(self, value: Any, place: SourceLocation) -> float | None:
         seconds = parse_duration(value)
         if value is not None and (seconds is None or not 0 < seconds <= _LONGEST_DURATION):
-            self.mistake(
+            self.local_error(
                 place, f'"{as_text(value)}" isn\'t a duration up to a year; write one like 500ms, 30s or 10m'
             )
         return None if seconds is None else float(seconds)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from restprov.mapping.compiler.attributes import attribute_names, expand_attribute, expand_attributes
+from restprov.mapping.compiler.attributes import attribute_names, compile_attribute, compile_attributes
 from restprov.mapping.compiler.behaviour import Surroundings
 from restprov.mapping.compiler.context import Context
-from restprov.mapping.compiler.requests import RESPONSE, Defaults, expand_requests, shared_parts
+from restprov.mapping.compiler.requests import RESPONSE, Defaults, compile_requests, shared_parts
 from restprov.mapping.language.expression import Expression, attributes_in
 from restprov.mapping.model import Attribute, Entry, Function, Request, descendants, every_request
 from restprov.mapping.source_location import SourceLocation
@@ -16,7 +16,7 @@ _METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "
 
 def entry_context(context: Context, data: dict[str, Any], *added: str) -> Context:
     names = [*attribute_names(data.get("attributes", {})), *added]
-    return context.seeing(self=names, fields=None, response=RESPONSE)
+    return context.with_scope(self=names, fields=None, response=RESPONSE)
 
 
 def entry_defaults(context: Context, data: dict[str, Any], place: SourceLocation) -> Defaults:
@@ -58,14 +58,14 @@ def with_secret_fields(entry: Entry) -> Entry:
     return entry._replace(secret_fields=frozenset(names))
 
 
-def expand_entry(
+def compile_entry(
     context: Context, kind: str, type_name: str, data: dict[str, Any], place: SourceLocation
 ) -> Entry:
     """A data source, ephemeral resource or action: attributes, and requests with paths of their own."""
     context = entry_context(context, data)
     defaults = entry_defaults(context, data, place)
     requests = {
-        operation: expand_requests(
+        operation: compile_requests(
             context, data[operation], place.at(operation), operation, defaults._replace(method=method)
         )
         for operation, method in _METHODS.items()
@@ -76,7 +76,7 @@ def expand_entry(
         kind, in_paths=in_paths(every), only_in_paths=only_in_paths(every), captured=captured(every)
     )
     if "renew" in data and "expires_in" not in data:
-        context.fault(place, '"renew" has to know when it is due; add "expires_in"')
+        context.error(place, '"renew" has to know when it is due; add "expires_in"')
     attributes = data.get("attributes", {})
     if kind == "data source":
         attributes = _with_results(attributes, every)
@@ -84,12 +84,12 @@ def expand_entry(
         str(place.steps[-1]),
         type_name,
         place,
-        expand_attributes(context, attributes, place.at("attributes"), around),
+        compile_attributes(context, attributes, place.at("attributes"), around),
         requests,
         data.get("description", ""),
         expires_in=context.expression_at(data, "expires_in", place),
     )
-    if context.faults is not None:
+    if context.errors is not None:
         from restprov.mapping.compiler.request_checks import check_requests
 
         check_requests(context, entry)
@@ -112,18 +112,20 @@ def _with_results(attributes: dict[str, Any], requests: list[Request]) -> dict[s
     }
 
 
-def expand_function(context: Context, data: dict[str, Any], place: SourceLocation) -> Function:
+def compile_function(context: Context, data: dict[str, Any], place: SourceLocation) -> Function:
     around = Surroundings("function")
     parameters: list[Attribute] = []
     for index, item in enumerate(data.get("parameters", [])):
         at = place.at("parameters", index)
         if any(item["name"] == other.name for other in parameters):
-            context.fault(at, f'the parameter "{item["name"]}" is named twice; rename one')
-        parameters.append(expand_attribute(context, item["name"], item, at, around))
-    returns = expand_attribute(context, "result", data["returns"], place.at("returns"), around)
+            context.error(at, f'the parameter "{item["name"]}" is named twice; rename one')
+        parameters.append(compile_attribute(context, item["name"], item, at, around))
+    returns = compile_attribute(context, "result", data["returns"], place.at("returns"), around)
     if isinstance(data["returns"], dict):
-        idle = data["returns"].keys() - {"type", "attributes"}
-        context.refuse(data["returns"], idle, place.at("returns"), "has no meaning for a function's result")
+        ineffective = data["returns"].keys() - {"type", "attributes"}
+        context.refuse(
+            data["returns"], ineffective, place.at("returns"), "has no meaning for a function's result"
+        )
     inside = context._replace(scope={parameter.name: None for parameter in parameters})
     expression = inside.expression(data["expression"], place.at("expression"))
     return Function(

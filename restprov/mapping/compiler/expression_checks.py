@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from restprov.mapping.language.expression import Expression
-from restprov.mapping.language.syntax import mistakes
+from restprov.mapping.language.syntax import syntax_errors
 from restprov.values.diagnostics import did_you_mean
 
 
-def expression_mistakes(expression: Expression, scope: dict[str, frozenset[str] | None]) -> Iterator[str]:
-    found = mistakes(expression.text)
+def expression_errors(expression: Expression, scope: dict[str, frozenset[str] | None]) -> Iterator[str]:
+    found = syntax_errors(expression.text)
     if found:
         yield from found
         expression.references = frozenset()
@@ -18,8 +18,8 @@ def expression_mistakes(expression: Expression, scope: dict[str, frozenset[str] 
             continue
         if root not in scope:
             is_attribute = root in (scope.get("self") or ())
-            remedy = f"write self.{root}" if is_attribute else did_you_mean(root, scope)
-            yield f'names "{root}", which isn\'t in scope here; {remedy}'
+            fix = f"write self.{root}" if is_attribute else did_you_mean(root, scope)
+            yield f'names "{root}", which isn\'t in scope here; {fix}'
         elif name and members is not None and name not in members:
             yield f'names "{name}", which isn\'t an attribute of {root}; {did_you_mean(name, members)}'
         elif root == "response" and name == "headers" and (header := _capitalised_header(expression)):

@@ -48,10 +48,10 @@ def _trimmed(path: Parts) -> Parts:
 
 
 def _joined(parts: Parts, source: Template) -> Template:
-    text = "".join(part if isinstance(part, str) else _hole_text(part) for part in parts)
+    text = "".join(part if isinstance(part, str) else _placeholder_text(part) for part in parts)
     return Template(text, tuple(filter(None, parts)), source.place)
 
 
-def _hole_text(placeholder: Placeholder) -> str:
+def _placeholder_text(placeholder: Placeholder) -> str:
     opening = "{+" if placeholder.keeps_slashes else "{"
     return opening + placeholder.expression.text.removeprefix("self.") + "}"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from restprov.mapping.compiler.attributes import expand_attributes
+from restprov.mapping.compiler.attributes import compile_attributes
 from restprov.mapping.compiler.behaviour import Surroundings
 from restprov.mapping.compiler.context import Context
-from restprov.mapping.compiler.requests import expand_auth
+from restprov.mapping.compiler.requests import compile_auth
 from restprov.mapping.model import Attribute, Provider
 from restprov.mapping.source_location import SourceLocation
 from restprov.values.types import BOOL, INTEGER, NUMBER, STRING, Type
@@ -75,21 +75,21 @@ def credential_names(data: Any) -> Iterator[str]:
 
 
 def provider_context(context: Context, data: dict[str, Any], credentials: list[str]) -> Context:
-    if context.faults and not context.faults.provider_is_whole:
-        return context.seeing(provider=None, meta=None)
+    if context.errors and not context.errors.provider_is_whole:
+        return context.with_scope(provider=None, meta=None)
     arguments = [*_TRANSPORT, *credentials, *data.get("attributes", {})]
-    return context.seeing(provider=arguments, meta=data.get("meta", {}))
+    return context.with_scope(provider=arguments, meta=data.get("meta", {}))
 
 
-def expand_provider(
+def compile_provider(
     context: Context, data: dict[str, Any], credentials: list[str], place: SourceLocation
 ) -> Provider:
     name = data.get("name", "restprov")
     if not re.fullmatch(r"(?!terraform(-|$))[a-z][a-z0-9]*(-[a-z0-9]+)*", name):
         rule = 'lower-case letters, digits and single dashes, and not "terraform"'
-        context.mistake(place.at("name"), f'Terraform refuses the provider name "{name}"; use {rule}')
+        context.local_error(place.at("name"), f'Terraform refuses the provider name "{name}"; use {rule}')
     built_in = _TRANSPORT | {argument: (STRING, _CREDENTIALS[argument]) for argument in credentials}
-    own = expand_attributes(
+    own = compile_attributes(
         context, data.get("attributes", {}), place.at("attributes"), Surroundings("provider")
     )
     arguments = {
@@ -102,7 +102,7 @@ def expand_provider(
         # Naming a built-in argument again gives it an `env` or a default.
         base = arguments.get(attribute.name, attribute)
         if base.type != attribute.type:
-            context.fault(
+            context.error(
                 attribute.place, f'"{base.name}" is built in as {base.type}; rename yours, or use that type'
             )
         description = attribute.description or base.description
@@ -119,8 +119,8 @@ def expand_provider(
         context.parameters(data, "headers", place),
         context.parameters(data, "query", place),
         tuple(_with_variable(attribute, prefix) for attribute in arguments.values()),
-        expand_attributes(context, data.get("meta", {}), place.at("meta"), Surroundings("provider_meta")),
-        expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
+        compile_attributes(context, data.get("meta", {}), place.at("meta"), Surroundings("provider_meta")),
+        compile_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
         tuple(filter(None, map(fixed.url, fixed.templates(data.get("origins"), place.at("origins"))))),
     )
 

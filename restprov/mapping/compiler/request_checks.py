@@ -11,11 +11,11 @@ def check_requests(context: Context, entry: Entry) -> None:
             _check_first(context, entry, requests[0])
         for request in requests:
             if request.wait and not request.wait.request and not entry.readable:
-                context.fault(request.place.at("wait"), 'there is no read to poll; give the wait a "path"')
+                context.error(request.place.at("wait"), 'there is no read to poll; give the wait a "path"')
             if request.mentions("current") and not entry.readable:
-                context.fault(request.place, '"current" has to read the object; give the resource a "read"')
+                context.error(request.place, '"current" has to read the object; give the resource a "read"')
     if "read" in entry.requests and (first := entry.requests["read"][0]).when:
-        context.fault(first.place.at("when"), 'the first read always runs; remove "when"')
+        context.error(first.place.at("when"), 'the first read always runs; remove "when"')
 
 
 def _check_first(context: Context, entry: Entry, request: Request) -> None:
@@ -23,10 +23,10 @@ def _check_first(context: Context, entry: Entry, request: Request) -> None:
     unset = {attribute.name for attribute in entry.attributes if not attribute.configurable}
     for placeholder in request.path.placeholders:
         if placeholder.attribute in unset:
-            remedy = 'give this request a path without it, or make it "required"'
+            fix = 'give this request a path without it, or make it "required"'
             if "create" in entry.requests:
-                remedy = 'write the collection alone, such as /widgets, or make it "required"'
+                fix = 'write the collection alone, such as /widgets, or make it "required"'
             message = (
-                f'"{placeholder.attribute}" is computed, so the first request has no value for it; {remedy}'
+                f'"{placeholder.attribute}" is computed, so the first request has no value for it; {fix}'
             )
-            context.fault(request.path.place, message)
+            context.error(request.path.place, message)

@@ -54,14 +54,16 @@ def check_shorthand(context: Context, item: Any, place: SourceLocation) -> None:
     word = spell_out(item).get("method", "") if isinstance(item, str) else ""
     looks_like_method = word == word.upper() and word not in ("NO", "OFF", "NONE", "FALSE")
     if word.upper() not in _COMMON_METHODS and not looks_like_method:
-        remedy = 'write a method in capitals, a path that starts with "/", or false for no request'
-        context.mistake(place, f'"{word}" isn\'t a request; {remedy}', spoils=True)
+        fix = 'write a method in capitals, a path that starts with "/", or false for no request'
+        context.local_error(place, f'"{word}" isn\'t a request; {fix}', invalidates=True)
 
 
 def path_template(context: Context, data: dict[str, Any], place: SourceLocation) -> Template | None:
     path = context.template_at(data, "path", place)
     if path and (method := re.match("([A-Z]+) +/", path.text)):
-        context.mistake(path.place, f'a path holds no method; move {method[1]} to the request\'s "method"')
+        context.local_error(
+            path.place, f'a path holds no method; move {method[1]} to the request\'s "method"'
+        )
     return path
 
 
@@ -71,13 +73,13 @@ def shared_parts(context: Context, data: dict[str, Any], place: SourceLocation) 
         "select": context.expression_at(data, "select", place, at_scope=False),
         "base_url": context.url(context.template_at(data, "base_url", place), may_be_path=True),
         "warn": context.expression_at(data, "warn", place),
-        "auth": expand_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
+        "auth": compile_auth(context, data["auth"], place.at("auth")) if "auth" in data else None,
         **{key: context.condition(data.get(key), place.at(key)) for key in ("failed", "retry")},
     }
     return {key: part for key, part in parts.items() if key in data}
 
 
-def expand_requests(
+def compile_requests(
     context: Context, value: Any, place: SourceLocation, operation: str, defaults: Defaults
 ) -> tuple[Request, ...]:
     for item, at in each(value, place):
@@ -86,12 +88,12 @@ def expand_requests(
     # Where all are GETs, the last is how this API writes.
     writes_by_get = all(data.get("method", defaults.method).upper() in _SAFE_METHODS for data, _ in items)
     return tuple(
-        expand_request(context, data, at, operation, defaults, writes=writes_by_get and at is items[-1][1])
+        compile_request(context, data, at, operation, defaults, writes=writes_by_get and at is items[-1][1])
         for data, at in items
     )
 
 
-def expand_request(
+def compile_request(
     context: Context,
     data: dict[str, Any],
     place: SourceLocation,
@@ -102,10 +104,10 @@ def expand_request(
 ) -> Request:
     method = data.get("method", defaults.method).upper()
     if not TOKEN.fullmatch(method):
-        context.mistake(place.at("method"), f'"{method}" isn\'t a method; write one word, such as POST')
+        context.local_error(place.at("method"), f'"{method}" isn\'t a method; write one word, such as POST')
     path = path_template(context, data, place) or defaults.path
     if path is None:
-        context.fault(
+        context.error(
             place, f'there is no path for this request; write one, as in "{method} /widgets/{{id}}"'
         )
         path = context.template("/", place)
@@ -129,13 +131,15 @@ def expand_request(
         complete=data.get("complete", False),
         **{**defaults.shared, **shared_parts(context, data, place)},
     )
-    _refuse_idle_keys(context, data, request, operation)
+    _refuse_ineffective_keys(context, data, request, operation)
     if "wait" in data and operation not in ("list", "login"):
         request = request._replace(wait=_wait(context, data, request, defaults))
     return request._replace(references=frozenset(_references(request)))
 
 
-def _refuse_idle_keys(context: Context, data: dict[str, Any], request: Request, operation: str) -> None:
+def _refuse_ineffective_keys(
+    context: Context, data: dict[str, Any], request: Request, operation: str
+) -> None:
     place = request.place
     if "body" not in data and not request.body and not (request.paginate and request.paginate.in_body):
         context.refuse(data, ["encoding"], place, 'has no effect without a "body", such as "body: fields"')
@@ -157,7 +161,7 @@ def _capture(
     for name, text in data.get("capture", {}).items():
         at = place.at("capture", name)
         if name not in names:
-            context.mistake(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}')
+            context.local_error(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}')
         captures.append((name, context.expression(text, at)))
     return tuple(captures)
 
@@ -165,11 +169,11 @@ def _capture(
 def _pagination(context: Context, data: dict[str, Any], place: SourceLocation) -> Pagination:
     kind = data["type"]
     if kind in ("next_url", "cursor") and "next" not in data:
-        context.fault(place, f'"{kind}" needs "next"; add an expression such as response.body.next')
+        context.error(place, f'"{kind}" needs "next"; add an expression such as response.body.next')
     unused = {"link": ["next", "param", "start"], "next_url": ["param", "start"], "cursor": ["start"]}
     context.refuse(data, unused.get(kind, []), place, f'doesn\'t apply to "{kind}"')
     if "size_param" in data and "size" not in data:
-        context.fault(place.at("size_param"), '"size_param" needs "size"; add it')
+        context.error(place.at("size_param"), '"size_param" needs "size"; add it')
     return Pagination(
         kind,
         context.expression_at(data, "next", place),
@@ -188,7 +192,7 @@ def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults:
     repeats = "path" not in own and request.safe
     poll: Request | None = None
     if "path" in own:
-        poll = expand_request(context, own, place, "poll", defaults._replace(method="GET"))
+        poll = compile_request(context, own, place, "poll", defaults._replace(method="GET"))
     elif repeats and not own:
         poll = request
     elif own:
@@ -196,7 +200,7 @@ def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults:
         inherited = {
             key: value for key, value in base.items() if key not in ("wait", "when", "paginate", "complete")
         }
-        poll = expand_request(context, inherited | own, place, "poll", base_defaults)
+        poll = compile_request(context, inherited | own, place, "poll", base_defaults)
     return Wait(
         until=None if until_gone else context.condition(data["until"], place.at("until")),
         failed=context.condition(data.get("failed"), place.at("failed")),
@@ -208,32 +212,32 @@ def _wait(context: Context, carrier: dict[str, Any], request: Request, defaults:
     )
 
 
-def expand_auth(context: Context, data: dict[str, Any], place: SourceLocation) -> Auth:
+def compile_auth(context: Context, data: dict[str, Any], place: SourceLocation) -> Auth:
     # Credentials serve every request, so they can't depend on any one object.
     context = context.only("provider")
     kind = data["type"]
     foreign = [key for key in data if key != "type" and key not in _AUTH_KEYS.get(kind, ())]
     for key in foreign:
         if kind == "bearer" and key in _AUTH_KEYS["api_key"]:
-            remedy = 'write "type: api_key", whose default is the same header'
-            context.fault(place.at(key), f'"{key}" doesn\'t apply to "bearer"; {remedy}')
+            fix = 'write "type: api_key", whose default is the same header'
+            context.error(place.at(key), f'"{key}" doesn\'t apply to "bearer"; {fix}')
         else:
             context.refuse(data, [key], place, f'doesn\'t apply to "{kind}"')
     if (needed := _NEEDED_AUTH_KEY.get(kind)) and needed not in data:
-        context.fault(place, f'"{kind}" needs "{needed}"; add it')
+        context.error(place, f'"{kind}" needs "{needed}"; add it')
     if "header" in data and "query" in data:
-        context.fault(place, 'the token goes in "header" or in "query"; keep one')
+        context.error(place, 'the token goes in "header" or in "query"; keep one')
     context.check_header(data.get("header"), place.at("header"))
     header = None if "query" in data else data.get("header", "Authorization")
     prefix = data.get("prefix", "Bearer " if header and header.lower() == "authorization" else "")
-    replying = context.seeing(response=RESPONSE, fields=("username", "password"))
+    replying = context.with_scope(response=RESPONSE, fields=("username", "password"))
     login = None
     if "request" in data:
         check_shorthand(context, data["request"], place.at("request"))
         login_data = spell_out(data["request"])
         if login_data.get("method", "POST").upper() != "GET" and "auth" not in login_data:
             login_data = {"body": "fields"} | login_data
-        login = expand_request(replying, login_data, place.at("request"), "login", Defaults("POST"))
+        login = compile_request(replying, login_data, place.at("request"), "login", Defaults("POST"))
     return Auth(
         kind,
         place,

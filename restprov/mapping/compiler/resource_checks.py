@@ -14,29 +14,29 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
     if _lacks_default_id(context, entry):
         return
     if "timeouts" in data and "timeouts" in data.get("attributes", {}):
-        context.fault(
+        context.error(
             place.at("attributes", "timeouts"), 'the key "timeouts" adds this attribute; rename yours'
         )
     if entry.found_in_list and "list" not in requests:
-        context.fault(place.at("read"), '"read: list" needs a list; remove "list: false"')
+        context.error(place.at("read"), '"read: list" needs a list; remove "list: false"')
     elif entry.found_in_list and not set(entry.identity) - set(requests["list"][0].path.attributes):
-        context.fault(
+        context.error(
             place.at("read"), '"read: list" needs an attribute to find the item by; add it to "identity"'
         )
     identity = [attribute for attribute in entry.attributes if attribute.name in entry.identity]
     if entry.adopt and not entry.readable:
-        context.fault(place.at("adopt"), '"adopt" has to read the object; give the resource a "read"')
+        context.error(place.at("adopt"), '"adopt" has to read the object; give the resource a "read"')
     elif entry.adopt and not any(r.capture for r in requests["create"] if r.safe):
         for attribute in (attribute for attribute in identity if not attribute.configurable):
             remedy = 'name the object by configured attributes, with "identity" and "read: list" if need be'
-            context.fault(
+            context.error(
                 place.at("adopt"), f'"adopt" can\'t know "{attribute.name}" before the create; {remedy}'
             )
     for attribute in identity:
         _check_identity(context, attribute, requests.get("update", ()))
     for attribute in descendants(entry.attributes):
         if attribute.sent == "update" and "update" not in requests:
-            context.fault(attribute.place, '"sent: update" needs an update; remove it or "update: false"')
+            context.error(attribute.place, '"sent: update" needs an update; remove it or "update: false"')
 
 
 def _lacks_default_id(context: Context, entry: Entry) -> bool:
@@ -46,7 +46,7 @@ def _lacks_default_id(context: Context, entry: Entry) -> bool:
     if path is None or "id" in (context.scope["self"] or ()):
         return False
     remedy = 'add "id: {type: string, computed: true}", or end "path" in a placeholder such as {name}'
-    context.fault(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
+    context.error(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
     return True
 
 
@@ -54,7 +54,7 @@ def _check_identity(context: Context, attribute: Attribute, updates: tuple[Reque
     name = attribute.name
     if attribute.type.kind not in PRIMITIVES or attribute.write_only:
         remedy = 'use a string, number, integer or bool that isn\'t write_only, or name others in "identity"'
-        context.fault(attribute.place, f'"{name}" is part of the identity; {remedy}')
+        context.error(attribute.place, f'"{name}" is part of the identity; {remedy}')
     renames = attribute.configurable and not attribute.requires_replace
     in_path = any(name in request.path.attributes for request in updates)
     if renames and in_path and not any(("prior", name) in request.references for request in updates):
@@ -62,4 +62,4 @@ def _check_identity(context: Context, attribute: Attribute, updates: tuple[Reque
             f'write {{prior.{name}}} in the path of the update that renames it, or remove "force_new: false"'
         )
         message = f"an update would write to the new name and leave the old object behind; {remedy}"
-        context.fault(attribute.place, message)
+        context.error(attribute.place, message)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from restprov.mapping.compiler.attributes import expand_attributes
+from restprov.mapping.compiler.attributes import compile_attributes
 from restprov.mapping.compiler.behaviour import Surroundings
 from restprov.mapping.compiler.context import Context, each
 from restprov.mapping.compiler.entries import (
@@ -15,7 +15,7 @@ from restprov.mapping.compiler.entries import (
     with_secret_fields,
 )
 from restprov.mapping.compiler.paths import ends_in_placeholder, item_path, parent_path
-from restprov.mapping.compiler.requests import Defaults, expand_requests, path_template, spell_out
+from restprov.mapping.compiler.requests import Defaults, compile_requests, path_template, spell_out
 from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Attribute, Entry, Request, every_request, object_type
@@ -41,9 +41,9 @@ def _is_one_request(value: Any) -> bool:
     return value is True or (isinstance(value, str | dict) and value != "list")
 
 
-def expand_resource(context: Context, type_name: str, data: dict[str, Any], place: SourceLocation) -> Entry:
+def compile_resource(context: Context, type_name: str, data: dict[str, Any], place: SourceLocation) -> Entry:
     context = entry_context(context, data, *(["timeouts"] if "timeouts" in data else []))
-    context = context.seeing(prior=context.scope["self"])
+    context = context.with_scope(prior=context.scope["self"])
     requests, item = _requests(context, data, place)
     if "identity" in data:
         identity = _given_identity(context, data, place)
@@ -63,7 +63,7 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
         reads=data.get("read") is not False,
         version=int(data.get("version", 0)),
     )
-    attributes = expand_attributes(context, data.get("attributes", {}), place.at("attributes"), around)
+    attributes = compile_attributes(context, data.get("attributes", {}), place.at("attributes"), around)
     deadlines = {
         name: context.duration(text, place.at("timeouts", name))
         for name, text in data.get("timeouts", {}).items()
@@ -85,7 +85,7 @@ def expand_resource(context: Context, type_name: str, data: dict[str, Any], plac
     )
     if "gone" in data:
         entry = entry._replace(gone=context.condition(data["gone"], place.at("gone")))
-    if context.faults is not None:
+    if context.errors is not None:
         from restprov.mapping.compiler.resource_checks import check_resource
 
         check_resource(context, entry, data)
@@ -100,7 +100,7 @@ def _requests(
     collection = path_template(context, data, place)
     written = (spell_out(item) for operation in OPERATIONS for item, _ in each(data.get(operation), place))
     if collection is None and not any("path" in request for request in written):
-        context.fault(place, 'there is no path; add one for the collection, as in "path: /widgets"')
+        context.error(place, 'there is no path; add one for the collection, as in "path: /widgets"')
         collection = context.template("/", place)
     is_item = collection is not None and ends_in_placeholder(collection)
     item = collection if is_item or collection is None else item_path(collection)
@@ -108,7 +108,7 @@ def _requests(
 
     def add(operation: str, inside: Context, defaults: Defaults) -> None:
         if (value := data.get(operation, {})) is not False:
-            requests[operation] = expand_requests(inside, value, place.at(operation), operation, defaults)
+            requests[operation] = compile_requests(inside, value, place.at(operation), operation, defaults)
 
     found_in_list = data.get("read") == "list"
     if not found_in_list:
@@ -118,7 +118,7 @@ def _requests(
         shared = shared._replace(read=(first_read, shared._replace(path=item)))
         item = requests["read"][0].path
     add("create", context, shared._replace(method="PUT" if is_item else "POST", path=collection))
-    changing = context.seeing(current=None)
+    changing = context.with_scope(current=None)
     add("update", changing, shared._replace(method="PUT", path=item))
     add("delete", changing, shared._replace(method="DELETE", path=item))
     if "list" in data or found_in_list:
@@ -132,7 +132,9 @@ def _given_identity(context: Context, data: dict[str, Any], place: SourceLocatio
     given = each(data["identity"], place.at("identity"))
     for name, at in given:
         if name not in names:
-            context.mistake(at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}', spoils=True)
+            context.local_error(
+                at, f'"{name}" isn\'t an attribute; {did_you_mean(name, names)}', invalidates=True
+            )
     return tuple(dict.fromkeys(name for name, _ in given if name in names))
 
 

@@ -46,8 +46,8 @@ def parse(text: str) -> Node:
         # Not parse(), whose cache is shared with botocore's use of the library.
         tree: Node = _Parser(text)._do_parse(text).parsed  # type: ignore[attr-defined]
     except jmespath.exceptions.ParseError as error:
-        remedy = "write text as 'text', numbers as `1` and odd names as \"max-size\""
-        raise ValueError(f"isn't valid JMESPath from character {error.lex_position + 1}; {remedy}") from None
+        fix = "write text as 'text', numbers as `1` and odd names as \"max-size\""
+        raise ValueError(f"isn't valid JMESPath from character {error.lex_position + 1}; {fix}") from None
     except jmespath.exceptions.EmptyExpressionError:
         raise ValueError("is empty; write an expression") from None
     except RecursionError:
@@ -70,7 +70,7 @@ def search(text: str, value: Any, scope: Scope | None) -> Any:
 
 
 @lru_cache(4096)
-def mistakes(text: str) -> tuple[str, ...]:
+def syntax_errors(text: str) -> tuple[str, ...]:
     # The lexer warns of a literal that isn't JSON, which is refused here.
     with warnings.catch_warnings(action="ignore"):
         try:

@@ -42,13 +42,13 @@ def _fill(template: Template, placeholder: Placeholder, value: Any, in_query: bo
     if text and (in_query or not any(segment in ("", ".", "..") for segment in segments)):
         return "/".join(quote(segment, safe="", errors="replace") for segment in segments)
     if value is None:
-        fault = "has no value"
+        reason = "has no value"
     elif isinstance(value, dict | list):
-        fault = "isn't text or a number"
+        reason = "isn't text or a number"
     else:
-        fault = "makes a segment that is empty, a dot or two dots"
+        reason = "makes a segment that is empty, a dot or two dots"
     detail = (
-        f'In the path "{template.text}" ({template.place}), `{placeholder.expression.text}` {fault}, '
+        f'In the path "{template.text}" ({template.place}), `{placeholder.expression.text}` {reason}, '
         "which would send the request to another object. Give it another value."
     )
     raise Diagnostic(

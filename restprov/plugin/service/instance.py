@@ -50,8 +50,8 @@ class Instance:
             with self._guard:
                 try:
                     self._loaded = self._loaded or load(self._path)
-                except Diagnostic as faults:
-                    self._loaded = faults
+                except Diagnostic as error:
+                    self._loaded = error
         if isinstance(self._loaded, Diagnostic):
             # Indented, so that Terraform doesn't rewrap the lines.
             lines = "".join(f"\n  {line}" for line in str(self._loaded).splitlines())

@@ -8,32 +8,32 @@ from restprov.values.diagnostics import Diagnostic
 _KEPT_AT_EACH_END = 450
 
 
-class _Fault(NamedTuple):
+class _Error(NamedTuple):
     position: Position
     steps: Steps
     message: str
     # It is in the text itself, so it stays whatever else is mended.
-    certain: bool
+    is_local: bool
 
 
-class Faults:
+class MappingErrors:
     def __init__(self) -> None:
-        self._found: list[_Fault] = []
+        self._errors: list[_Error] = []
         # Each part of an entry with a spoilt part inside it, and each whose contents depend on one.
-        self._holders: set[Steps] = set()
-        self._doubtful: set[Steps] = set()
+        self._around_invalid: set[Steps] = set()
+        self._inside_invalid: set[Steps] = set()
         # Whether all the arguments of the provider block are known.
         self.provider_is_whole = True
         # The same for the attributes that `defaults` gives every resource.
         self.defaults_are_whole = True
 
-    def add(self, place: SourceLocation, message: str, *, certain: bool = True) -> None:
-        self._found.append(_Fault(place.position, place.steps, message, certain))
+    def add(self, place: SourceLocation, message: str, *, is_local: bool = True) -> None:
+        self._errors.append(_Error(place.position, place.steps, message, is_local))
 
     def add_at(self, position: Position, message: str, steps: Steps = ()) -> None:
-        self._found.append(_Fault(position, steps, message, True))
+        self._errors.append(_Error(position, steps, message, True))
 
-    def spoil(self, steps: Steps) -> None:
+    def mark_invalid(self, steps: Steps) -> None:
         """Withholds each uncertain fault that this unreadable part might explain. `()` is a whole file."""
         if steps[:1] in ((), ("provider",)) or "auth" in steps:
             self.provider_is_whole = False
@@ -42,29 +42,29 @@ class Faults:
         if steps and isinstance(steps[-1], int):
             steps = steps[:-1]
         start = 1 if steps[:1] in (("provider",), ("defaults",)) else 2
-        self._holders.update(steps[:length] for length in range(start, len(steps)))
+        self._around_invalid.update(steps[:length] for length in range(start, len(steps)))
         # Attributes don't depend on their siblings, whereas all of an entry depends on its paths.
         is_attribute, is_path = steps[-2:-1] == ("attributes",), steps[-1:] == ("path",)
         if is_path:
-            self._doubtful.add(steps[:start])
+            self._inside_invalid.add(steps[:start])
         elif is_attribute:
-            self._doubtful.add(steps)
+            self._inside_invalid.add(steps)
         else:
-            self._doubtful.add(steps[: max(start, len(steps) - 1)])
+            self._inside_invalid.add(steps[: max(start, len(steps) - 1)])
 
-    def _is_doubtful(self, steps: Steps) -> bool:
-        readings = [steps, ("defaults", *steps[2:])] if steps[:1] == ("resources",) else [steps]
+    def _may_be_knock_on(self, steps: Steps) -> bool:
+        origins = [steps, ("defaults", *steps[2:])] if steps[:1] == ("resources",) else [steps]
         return any(
-            reading in self._holders
-            or any(reading[:end] in self._doubtful for end in range(len(reading) + 1))
-            for reading in readings
+            origin in self._around_invalid
+            or any(origin[:end] in self._inside_invalid for end in range(len(origin) + 1))
+            for origin in origins
         )
 
     def lines(self) -> list[str]:
         """In the files' order. What an alias or `defaults` repeats is given once."""
         lines: dict[tuple[Position, str], str] = {}
-        for position, steps, message, certain in sorted(self._found, key=lambda fault: fault.position):
-            if certain or not self._is_doubtful(steps):
+        for position, steps, message, is_local in sorted(self._errors, key=lambda error: error.position):
+            if is_local or not self._may_be_knock_on(steps):
                 dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
                 line = ": ".join(filter(None, [str(position), dotted[1:], message]))
                 lines.setdefault((position, message), one_line(line))

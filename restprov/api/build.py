@@ -1,18 +1,21 @@
-"""From a request of the mapping and a scope to an HTTP request. Sends nothing."""
+"""Builds an HTTP request from a request of the mapping and a scope. Sends nothing."""
 
 from typing import Any, NamedTuple
 
 from restprov import __version__
+from restprov.api.errors import foreign_origin
 from restprov.api.session import Session
-from restprov.http.bodies import encode_body
-from restprov.http.messages import HttpRequest, header, layered
-from restprov.http.urls import Pairs, checked_base_url, foreign_origin, origin_of, resolve, with_query
+from restprov.http.bodies import data_needed_by, encode_body
+from restprov.http.headers import header, layered
+from restprov.http.messages import HttpRequest
+from restprov.http.urls import Pairs, checked_base_url, origin_of, resolve, with_query
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.language.template import Placeholder, Template
 from restprov.mapping.language.urls import ABSOLUTE_URL, render_path
 from restprov.mapping.model import Entry, Parameters, Request
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import deep_merge
-from restprov.values.jsontext import as_text, dump_json
+from restprov.values.jsontext import as_text, dump_json, shape_of
 
 _HEADERS = [
     ("Accept", "application/json"),
@@ -22,9 +25,9 @@ _HEADERS = [
 
 
 class Overrides(NamedTuple):
-    """What a page, a patch or a login changes about a request."""
+    """What a page, a patch, a precondition or a login changes about a request."""
 
-    # From the API, and so with all of the request's own query that the API wants to see again.
+    # A whole URL from the API. It replaces the request's path and its query.
     url: str | None = None
     query: tuple[tuple[str, Any], ...] = ()
     into_body: dict[str, Any] | None = None
@@ -80,21 +83,24 @@ def build(
     declared = layered(shared, _headers(request.headers, scope), fold=True)
     added = _added_headers(overrides, url, declared)
     headers = layered(_HEADERS + body.headers, added, declared, fold=True)
-    message = HttpRequest(request.method, url, origin, headers, body.content)
+    message = HttpRequest(
+        request.method, url, origin, headers, body.content, body.data, request.safe, overrides.signs_in
+    )
     return Built(message, body, {name.lower() for name, _ in added})
 
 
 def redirected(
     session: Session, scope: Scope, built: HttpRequest, url: str, status: int
 ) -> HttpRequest | None:
-    """The request that follows a redirect, or None if that leaves the API's origins."""
+    """Return the request that follows a redirect, or None if that would leave the API's origins."""
     origin = origin_of(url)
     if origin is None or origin not in session.origins:
         return None
     url = with_query(url, _pairs(session.settings.provider.query, scope), keep=True)
     if status != 303 or built.method == "HEAD":
         return built._replace(url=url, origin=origin)
-    return HttpRequest("GET", url, origin, [p for p in built.headers if p[0].lower() != "content-type"], None)
+    headers = [pair for pair in built.headers if pair[0].lower() != "content-type"]
+    return built._replace(method="GET", url=url, origin=origin, headers=headers, content=None, data=None)
 
 
 def _url(session: Session, entry: Entry, request: Request, scope: Scope, referrer: str | None) -> str:
@@ -114,7 +120,10 @@ def _url(session: Session, entry: Entry, request: Request, scope: Scope, referre
 
 
 def _own_base_url(session: Session, template: Template, scope: Scope) -> str:
-    """A placeholder that starts it, or that the provider fills, is part of a URL. Others are segments."""
+    """Render a request's own base_url.
+
+    A placeholder that starts it, or that the provider fills, is part of a URL. Any other is one segment.
+    """
     url = ""
     for part in template.parts:
         alone = template._replace(parts=(part,))
@@ -134,11 +143,19 @@ def _body(request: Request, scope: Scope, overrides: Overrides, earlier: Body | 
         data = deep_merge(data if isinstance(data, dict) else None, overrides.into_body)
     if earlier and dump_json(earlier.data) == dump_json(data):
         return earlier
-    content_type, content = encode_body(request, data) if request.body or data is not None else (None, None)
+    content_type, content = _encoded(request, data) if request.body or data is not None else (None, None)
     headers = [("Content-Type", content_type)] if content_type else []
     if request.idempotency_key:
         headers.append((request.idempotency_key, _uuid()))
     return Body(data, content, headers)
+
+
+def _encoded(request: Request, data: Any) -> tuple[str, bytes]:
+    if encoded := encode_body(request.encoding, data):
+        return encoded
+    wanted = data_needed_by(request.encoding)
+    detail = f"The body {request.body} gives {shape_of(data, 1)}, where {request.encoding} needs {wanted}."
+    raise Diagnostic("The request has no usable body", f'{detail} Change "body".')
 
 
 def _added_headers(overrides: Overrides, url: str, declared: Pairs) -> Pairs:
@@ -149,6 +166,7 @@ def _added_headers(overrides: Overrides, url: str, declared: Pairs) -> Pairs:
 
 
 def _shared_headers(session: Session, scope: Scope) -> Pairs:
+    """Return the mapping's headers for every request, under those of the provider block."""
     settings = session.settings
     configured = (settings.arguments["headers"] or {}).items()
     from_block = [header(name, value) for name, value in configured if value is not None]
@@ -160,6 +178,7 @@ def _headers(parameters: Parameters, scope: Scope) -> Pairs:
 
 
 def _pairs(parameters: Parameters, scope: Scope) -> Pairs:
+    """Render headers or query parameters. A null leaves one out, and a list repeats it."""
     pairs = []
     for name, template in parameters:
         value = template.value(scope) if template.parts else ""

@@ -22,6 +22,8 @@ from restprov.values.documents import deep_merge
 
 
 class Found(NamedTuple):
+    """An object as the API has it, and the reply that showed it."""
+
     object: Any
     reply: Reply
     # The scope whose `response` holds the object.
@@ -29,9 +31,10 @@ class Found(NamedTuple):
     captures: Object
 
     def values(self, call: Call, *, strict: bool = True) -> Object:
-        faults: dict[str, Diagnostic] = {}
-        values = call.mapper.item.within(self.scope).reader.read(self.object, faults) | self.captures
-        for name, diagnostic in faults.items():
+        """Flatten it to attribute values. Unless `strict`, one that can't be read is null and no error."""
+        errors: dict[str, Diagnostic] = {}
+        values = call.mapper.item.within(self.scope).reader.read(self.object, errors) | self.captures
+        for name, diagnostic in errors.items():
             if strict and name not in self.captures:
                 raise diagnostic
         return values
@@ -60,8 +63,8 @@ def find(
     matches, last = shared_list.search(call, values, fresh=fresh, confirm=refreshing)
     if len(matches) > 1:
         detail = f"{len(matches)} items of the list have this {' and '.join(call.entry.identity)}."
-        remedy = 'Add to "identity", or remove the others.'
-        raise Diagnostic("The identity matches several objects", f"{detail} {remedy}")
+        fix = 'Add to "identity", or remove the others.'
+        raise Diagnostic("The identity matches several objects", f"{detail} {fix}")
     if not matches:
         raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
     call.mapper.hide_reply(call.report.secrets, matches[0][0], scope)
@@ -69,7 +72,10 @@ def find(
 
 
 def find_among_many(call: Call, values: Object) -> Found | None:
-    """The object, if the list is `complete` and its shared pages have it."""
+    """Return the object from its list's shared pages, if the list is `complete` and they have it.
+
+    This saves a refresh of many objects a read for each. None means that the object's own read must tell.
+    """
     entry = call.entry
     request = entry.requests["list"][0] if "list" in entry.requests else None
     if not request or not request.complete or entry.found_in_list:
@@ -79,7 +85,7 @@ def find_among_many(call: Call, values: Object) -> Found | None:
         return None
     scope, started = call.scope(values), time.monotonic()
     try:
-        match = SharedList.of(call, scope).glance(call, values)
+        match = SharedList.of(call, scope).find_cheaply(call, values)
     finally:
         # A slow list mustn't use up the time that the object's own read has.
         if call.deadline:
@@ -92,7 +98,7 @@ def find_among_many(call: Call, values: Object) -> Found | None:
 
 
 def _read_would_accept(call: Call, found: Found) -> bool:
-    """A list may still show an object that its own read would call gone, failed or not ready."""
+    """Whether the item is as good as a read. A list may show what is gone, failed or not ready."""
     read = call.entry.requests["read"][0]
     tests = (*call.entry.gone.expressions, *read.failed.expressions, *read.retry.expressions)
     if not tests or read.wait:
@@ -107,11 +113,12 @@ def _read_would_accept(call: Call, found: Found) -> bool:
 
 
 def listed(scope: Scope, item: Any, page: Reply) -> Found:
+    """Return an item of a list's page as a found object."""
     return Found(item, page, {**scope, "response": page.response | {"object": item}}, {})
 
 
 def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scope) -> Object:
-    """What a reply gives beside its object. What it lacks is left out."""
+    """Evaluate a `capture` on a reply, and return attribute values. What the reply lacks is left out."""
     found = {}
     for name, expression in captures:
         # A resource's data source shares its read, but not all of its attributes.
@@ -124,6 +131,7 @@ def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scop
 
 
 def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Found:
+    """Make the entry's reads in order, and merge their objects."""
     first, *later = call.entry.requests["read"]
     found = _first_read(call, first, values, scope)
     if first_only or not later:
@@ -136,7 +144,7 @@ def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Foun
         scope = found.scope | {"self": call.scope(values | told)["self"]}
         if request.when and not request.when.holds(scope):
             continue
-        reply, seen, captures = _ask(call, request, scope, found.reply.url, is_first=False)
+        reply, seen, captures = _send_read(call, request, scope, found.reply.url, is_first=False)
         parts.append((request, reply))
         data = reply.object if reply.status < 300 else None
         if not isinstance(data, dict) and reply.status < 300 and not (captures or request.capture):
@@ -151,8 +159,9 @@ def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Foun
 
 
 def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> Found:
+    """Make the read that tells whether the object exists, and check that its reply is that object."""
     try:
-        reply, seen, captures = _ask(call, request, scope, None, is_first=True)
+        reply, seen, captures = _send_read(call, request, scope, None, is_first=True)
     except Gone as gone:
         if gone.reply and gone.reply.redirected_from:
             _check_redirect(call, values, gone.reply, None)
@@ -164,6 +173,7 @@ def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> F
 
 
 def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None:
+    """Raise if a redirect led to another identity, as it does after a rename."""
     if attribute := changed_by_redirect(call, values, reply, data):
         detail = (
             f"{request_line(reply.method, reply.redirected_from or '')} led to "
@@ -177,9 +187,10 @@ def _check_redirect(call: Call, values: Object, reply: Reply, data: Any) -> None
         raise (Elsewhere if is_object else Diagnostic)("The read was redirected to another object", detail)
 
 
-def _ask(
+def _send_read(
     call: Call, request: Request, scope: Scope, referrer: str | None, *, is_first: bool
 ) -> tuple[Reply, Scope, Object]:
+    """Make one read, with its pages or its wait. Return the reply, its scope and its captures."""
     if request.paginate:
         pager = Pager(request, scope)
         items = list(pager.items(call))

@@ -1,4 +1,7 @@
-"""Tells whether a reply is the object. One that passed for it would null attributes, and might replace it."""
+"""Checks that the reply to a read is the object.
+
+An error or a login page that passed for it would null the attributes, and the plan might replace the object.
+"""
 
 import re
 from typing import Any
@@ -15,12 +18,13 @@ from restprov.values.types import PRIMITIVES, Value
 
 
 def check_first_reply(call: Call, request: Request, values: Object, reply: Reply) -> None:
+    """Raise unless the first read's reply holds the object."""
     if reply.select_error or not _holds_object(call, request, values, reply):
         raise reply.with_complaint(reply.lacks("the object", request), call.report.secrets)
 
 
 def check_parts(call: Call, values: Object, whole: Object, parts: list[tuple[Request, Reply]]) -> None:
-    """For several reads, none of which need hold everything: what has vanished, one of them owed us."""
+    """Raise if an expected value has vanished, and one of several reads gave no attribute at all."""
     if any(
         _is_expected(call, a, values) or (a.requires_replace and values[a.name])
         for a in _readable(call)
@@ -32,6 +36,7 @@ def check_parts(call: Call, values: Object, whole: Object, parts: list[tuple[Req
 
 
 def _holds_object(call: Call, request: Request, values: Object, reply: Reply) -> bool:
+    """Whether the reply can be the object. The first of several reads needs no particular attribute."""
     entry, data, captured = call.entry, reply.object, dict(request.capture)
     needed = [a for a in _readable(call) if not a.in_path and a.name not in captured]
     is_only = len(entry.requests["read"]) == 1
@@ -53,7 +58,7 @@ def _holds_object(call: Call, request: Request, values: Object, reply: Reply) ->
 
 
 def _is_expected(call: Call, attribute: Attribute, values: Object) -> bool:
-    """An API may leave out an empty value. After an import, no value is known yet."""
+    """Whether a reply must have it. An API may leave out an empty value, and an import knows none yet."""
     value = values[attribute.name]
     if value is None:
         return attribute.required
@@ -65,6 +70,7 @@ def _readable(call: Call) -> list[Attribute]:
 
 
 def _tells_any(call: Call, values: Object, data: Any) -> bool:
+    """Whether the data has a value for any attribute."""
     reader = call.mapper_for(values).reader
     return any(
         (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None
@@ -74,7 +80,7 @@ def _tells_any(call: Call, values: Object, data: Any) -> bool:
 
 
 def changed_by_redirect(call: Call, values: Object, reply: Reply, data: Any) -> Attribute | None:
-    """An identity attribute that has another value where the redirect led."""
+    """Return an identity attribute that has another value where the redirect led, if any."""
     before, after = (unquote(urlsplit(url or "").path) for url in (reply.redirected_from, reply.url))
     mapper = call.mapper_for(values)
     for attribute in mapper.identity:
@@ -88,5 +94,5 @@ def changed_by_redirect(call: Call, values: Object, reply: Reply, data: Any) -> 
 
 
 def is_same_name(attribute: Attribute, ours: Value, told: Value) -> bool:
-    """An API that answers with the name in another case takes the two for one."""
+    """Whether two names are one. An API that answers with a name in another case takes them for one."""
     return equivalent(attribute, ours, told) or as_text(told).lower() == as_text(ours).lower()

@@ -24,7 +24,7 @@ _PAST_THE_END = (400, 404, 416, 422)
 
 
 class Pager:
-    """Each page may be fetched on behalf of another operation."""
+    """A position in a list. Each page takes its own `call`, since operations share the work of paging."""
 
     def __init__(self, request: Request, scope: Scope) -> None:
         self.request = request
@@ -42,6 +42,7 @@ class Pager:
         self._is_cut_short = False
 
     def fetch(self, call: Call) -> list[Any]:
+        """Fetch the next page and return its items. A list that is `gone` has none."""
         gone = call.entry.gone if not self.pages else None
         overrides = self._overrides()._replace(lists=True)
         try:
@@ -51,9 +52,9 @@ class Pager:
                 raise Diagnostic("A list was redirected to nothing", missing.detail) from None
             self.done, self.last, self.missing = True, missing.reply, missing
             return []
-        except RequestError as failure:
-            if self.pages and failure.reply and (status := failure.reply.status) in _PAST_THE_END:
-                failure.add(
+        except RequestError as error:
+            if self.pages and error.reply and (status := error.reply.status) in _PAST_THE_END:
+                error.add(
                     f"This was page {self.pages + 1} of the list. If the API answers so past the last page, "
                     f'say "ok: {status}" at {self.request.place}.'
                 )
@@ -64,7 +65,7 @@ class Pager:
         return items
 
     def check_whole(self) -> None:
-        """Raises if the list was ended at empty pages that still named a next."""
+        """Raise if the list was ended at empty pages that still named a next."""
         if self._is_cut_short:
             detail = (
                 f"{self.last}, after {_MAX_EMPTY_PAGES} empty pages in a row that each named a next. "
@@ -74,10 +75,12 @@ class Pager:
             raise Diagnostic("The list doesn't tell whether the object exists", detail)
 
     def items(self, call: Call) -> Iterator[Any]:
+        """Yield the items of all remaining pages."""
         while not self.done:
             yield from self.fetch(call)
 
     def _overrides(self) -> Overrides:
+        """Put the current position and the page size in the request."""
         paging = self.request.paginate
         if paging is None:
             return Overrides()
@@ -92,7 +95,7 @@ class Pager:
         return Overrides(url, query=() if url else tuple(parameters.items()))
 
     def _advance(self, paging: Pagination, reply: Reply, seen: Scope, items: list[Any]) -> bool:
-        """Finds the next page, if there is one."""
+        """Move to the next page, and tell whether there is one. Raises if the list doesn't end."""
         following = links(reply.headers).get("next") if paging.type == "link" else None
         following = paging.next.evaluate(seen) if paging.next else following
         if items:
@@ -127,6 +130,7 @@ class Pager:
 
 
 def _items(reply: Reply, request: Request) -> list[Any]:
+    """Return a page's items. Raises for a reply that only looks empty, since that would mean gone."""
     # `items || []` makes an empty list of a broken reply too.
     is_broken = reply.status < 300 and (reply.is_cut_off or (reply.is_blank and reply.status != 204))
     if is_broken and not reply.object:
@@ -139,7 +143,7 @@ def _items(reply: Reply, request: Request) -> list[Any]:
 
 
 def _wrote_null(reply: Reply, request: Request) -> bool:
-    """A null is an empty list only where the API wrote it. A reply without the field may be anything."""
+    """Whether the API wrote null for the items. A reply without the field may be anything."""
     field = request.select.field if request.select else ()
     if field is None:
         return False

@@ -1,11 +1,10 @@
-"""What an API answered, and how that reads as an error."""
+"""An HTTP response as a mapping sees it: decoded, with its object selected, and quotable in errors."""
 
 import json
 import re
 from typing import Any
 
-from restprov.http.messages import HttpRequest
-from restprov.http.urls import Pairs, request_line
+from restprov.http.messages import HttpResponse
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Request
@@ -16,23 +15,19 @@ from restprov.values.jsontext import dump_json, parse_json, shape_of
 _COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
 _MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
-_REDIRECTS = (301, 302, 303, 307, 308)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.I)
 _HTML = re.compile(
     r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b", re.I | re.S
 )
 
 
-class Reply:
-    def __init__(self, request: HttpRequest, status: int, header_lines: Pairs, content: bytes) -> None:
-        """The headers' names are in lower case."""
-        self.request = request
-        self.method = request.method
-        self.url = request.url
-        self.status = status
-        self.header_lines = header_lines
-        self.headers = headers = _combined(header_lines)
-        self.text = text = _decode(content, headers.get("content-type", ""))
+class Reply(HttpResponse):
+    """A response with its body parsed. `object` is the part of the body that `select` picks."""
+
+    def __init__(self, response: HttpResponse) -> None:
+        super().__init__(response.request, response.status, response.header_lines, response.content)
+        headers = self.headers
+        self.text = text = _decode(self.content, headers.get("content-type", ""))
         self.is_blank = not text or text.isspace()
         self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
         self.object = self.body
@@ -54,20 +49,16 @@ class Reply:
 
     @property
     def is_page(self) -> bool:
-        """A web page, such as a gateway's login form."""
+        """Whether it is a web page, such as a gateway's login form."""
         return isinstance(self.body, str) and bool(_HTML.match(self.body))
 
     @property
     def is_cut_off(self) -> bool:
-        """It starts like JSON, and isn't."""
+        """Whether it starts like JSON and isn't."""
         return isinstance(self.body, str) and self.body.lstrip().startswith(("{", "["))
 
-    @property
-    def is_redirect(self) -> bool:
-        return self.status in _REDIRECTS and "location" in self.headers
-
     def select(self, request: Request, scope: Scope) -> Scope:
-        """Picks out the object, and returns the scope that sees this reply."""
+        """Pick out the object, and return the scope that sees this reply."""
         if request.select:
             try:
                 self.object = request.select.within({**scope, "response": self.response}).apply(self.body)
@@ -76,20 +67,15 @@ class Reply:
         return {**scope, "response": self.response}
 
     def says_gone(self, gone: Condition, scope: Scope) -> bool:
+        """Whether this reply shows that the object doesn't exist."""
         if self.status in gone.statuses:
             return True
         # An expression such as `!response.body.id` holds for these too, and they prove nothing.
         refused = self.status in (401, 403, 429) or self.status >= 500 or 300 <= self.status < 400
         return not (refused or self.is_cut_off or (self.is_page and self.status < 300)) and gone.holds(scope)
 
-    def __str__(self) -> str:
-        from http import HTTPStatus
-
-        phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
-        return f"{request_line(self.method, self.url)} answered {self.status} {phrase}".rstrip()
-
     def quote(self, secrets: Secrets) -> str:
-        """The API's own message."""
+        """Return the API's own message, masked and on one line."""
         if self.is_page:
             title = re.search(r"<title[^>]*>([^<]*)", str(self.body), re.IGNORECASE)
             text = "an HTML page" + (f', "{secrets.mask(title[1]).strip()}"' if title else "")
@@ -107,7 +93,7 @@ class Reply:
         return f"{self} with the shape {shape_of(self.body)}"
 
     def with_complaint(self, diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
-        """Adds the API's message, since what came as a success may be an error."""
+        """Add the API's message to the diagnostic, since what came as a success may be an error."""
         body = self.body if isinstance(self.body, dict) else {}
         said = {key: body[key] for key in _COMPLAINT_KEYS if body.get(key) and isinstance(body[key], str)}
         if said:
@@ -116,7 +102,7 @@ class Reply:
         return diagnostic
 
     def lacks(self, wanted: str, request: Request) -> Diagnostic:
-        """The error for a reply that doesn't hold what the request was for."""
+        """Return the error for a reply that doesn't hold what the request was for."""
         if self.select_error:
             return self.select_error.add(f"{self.outline}.")
         if request.select:
@@ -132,16 +118,9 @@ class Reply:
 
 
 def _one_line(masked: str) -> str:
-    """Cuts only what is masked already, or half a secret would pass."""
+    """Shorten text to one line. It must be masked first, or half a secret would pass."""
     text = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", masked).strip()
     return text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE)
-
-
-def _combined(lines: Pairs) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for name, value in lines:
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
 
 
 def _decode(content: bytes, content_type: str) -> str:
@@ -153,6 +132,7 @@ def _decode(content: bytes, content_type: str) -> str:
 
 
 def _parse(text: str, headers: dict[str, str]) -> Any:
+    """Parse JSON whatever the content type says, and leave any other body as text."""
     try:
         data = parse_json(text)
     except ValueError:
@@ -163,6 +143,7 @@ def _parse(text: str, headers: dict[str, str]) -> Any:
 
 
 def _message(body: Any) -> str:
+    """Put an error body's message first, and its other fields after it."""
     if not isinstance(body, dict):
         return body if isinstance(body, str) else "" if body is None else dump_json(body)
     said = [key for key in _MESSAGE_KEYS if isinstance(body.get(key), str)]

@@ -8,32 +8,32 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
 from restprov.api.settings import Settings
-from restprov.http.rate_limiter import RateLimiter
 from restprov.http.urls import Origin, checked_base_url, origin_of
 from restprov.mapping.mapper.compiled import secrets_in
 from restprov.redaction.secrets import Secrets
 
 if TYPE_CHECKING:
-    from restprov.http.transport import Transport
+    from restprov.http.client import Client
 
 T = TypeVar("T")
 
 
 class Session:
+    """Lives as long as one provider configuration, and is shared by the threads of all its RPCs."""
+
     def __init__(self, settings: Settings, stopping: threading.Event | None = None) -> None:
         self.settings = settings
         self.stopping = stopping or threading.Event()
-        self.rate_limiter = RateLimiter(settings.rate_limit)
         self.secrets = Secrets()
         self.secrets.add_source(self._configured_secrets)
-        # Orders writes and list scans, so that no scan answers a read that follows a later write.
+        # A counter that orders writes and listings, so that no read is answered from pages before a write.
         self.tick = itertools.count(1).__next__
         self.last_write = 0
         self._shared: dict[Hashable, Any] = {}
         self._guard = threading.RLock()
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
-        """The session's one lock, signer or scan for `key`."""
+        """Return the session's one object for `key`, such as a lock or a shared list. It is made once."""
         with self._guard:
             if key not in self._shared:
                 self._shared[key] = make()
@@ -41,13 +41,26 @@ class Session:
             return found
 
     @cached_property
-    def connections(self) -> "Transport":
-        from restprov.http.transport import Transport
+    def client(self) -> "Client":
+        """The HTTP client. It is made at the first request, since httpcore is slow to import."""
+        from restprov.http.client import Client
+        from restprov.http.options import ClientOptions
 
-        return self.shared("connections", lambda: Transport(self.settings))
+        settings, arguments = self.settings, self.settings.arguments
+        options = ClientOptions(
+            timeout=settings.timeout,
+            rate_limit=settings.rate_limit,
+            proxy=arguments["proxy"],
+            insecure=bool(arguments["insecure"]),
+            ca_cert=arguments["ca_cert"],
+            client_cert=arguments["client_cert"],
+            client_key=arguments["client_key"],
+        )
+        return self.shared("client", lambda: Client(options))
 
     @cached_property
     def base_url(self) -> str:
+        """The provider's checked base URL. Raises for an argument that it or any request needs."""
         settings = self.settings
         for attribute in settings.provider.attributes:
             if attribute.required:
@@ -59,17 +72,19 @@ class Session:
 
     @cached_property
     def origins(self) -> set[Origin | None]:
+        """The origins that may be sent the provider's credentials."""
         scope = {"provider": self.settings.arguments}
         listed = (template.render(scope) for template in self.settings.provider.origins)
         return {origin_of(url) for url in (self.base_url, *listed)} - {None}
 
     def note_write(self) -> None:
+        """Mark every page that was fetched until now as stale."""
         with self._guard:
             self.last_write = self.tick()
 
     def close(self) -> None:
-        if connections := self._shared.get("connections"):
-            connections.close()
+        if client := self._shared.get("client"):
+            client.close()
 
     def _configured_secrets(self) -> list[Any]:
         arguments = self.settings.arguments

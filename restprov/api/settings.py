@@ -15,6 +15,8 @@ _DEFAULT_RETRIES = 4
 
 
 class Settings(NamedTuple):
+    """The provider block, with environment variables and defaults filled in."""
+
     provider: Provider
     # What `provider` holds in expressions.
     arguments: dict[str, Any]
@@ -23,7 +25,7 @@ class Settings(NamedTuple):
     rate_limit: float | None
 
     def need(self, name: str) -> Any:
-        """An argument that a request can't do without."""
+        """Return an argument that a request can't do without, or raise an error that says how to set it."""
         if (value := self.arguments.get(name)) not in (None, ""):
             return value
         variables = next(attribute.env for attribute in self.provider.attributes if attribute.name == name)
@@ -33,6 +35,7 @@ class Settings(NamedTuple):
 
 
 def read_settings(provider: Provider, config: Object) -> Settings:
+    """Fill in and check the provider's block. Credentials are checked only when a request needs them."""
     arguments = {a.name: plain(_value(a, config.get(a.name))) for a in provider.attributes}
     if config.get("token") and config.get("token_file"):
         detail = 'Set "token" or "token_file", not both.'
@@ -60,8 +63,9 @@ def read_settings(provider: Provider, config: Object) -> Settings:
 
 
 def check_arguments(arguments: dict[str, Any]) -> None:
+    """Raise for a "timeout", "max_retries" or "rate_limit" that is out of range."""
     timeout, retries, rate = arguments["timeout"], arguments["max_retries"], arguments["rate_limit"]
-    faults = {
+    rules = {
         "timeout": (
             timeout and not 0 < (parse_duration(timeout) or 0) < 10**7,
             "a duration such as 30s or 2m",
@@ -69,7 +73,7 @@ def check_arguments(arguments: dict[str, Any]) -> None:
         "max_retries": (retries is not None and retries < 0, "0 or more"),
         "rate_limit": (rate is not None and rate < 0, "a number of requests a second, or 0 for no limit"),
     }
-    for name, (wrong, wanted) in faults.items():
+    for name, (wrong, wanted) in rules.items():
         if wrong:
             raise Diagnostic(f'Invalid "{name}"', f'"{name}" is {arguments[name]}; write {wanted}.', (name,))
 

@@ -1,4 +1,4 @@
-"""Pages of a collection, fetched once and shared by the reads that want its items."""
+"""Pages of a list, fetched once and shared by the reads that want its items."""
 
 import threading
 from collections import defaultdict
@@ -7,7 +7,7 @@ from typing import Any
 from restprov.api.call import Call
 from restprov.api.pages import Pager
 from restprov.api.reply import Reply
-from restprov.http.deadline import CHECK_INTERVAL
+from restprov.http.context import CHECK_INTERVAL
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.compare import comparable
 from restprov.mapping.mapper.walk import Object
@@ -17,10 +17,13 @@ from restprov.values.equality import canonical
 from restprov.values.jsontext import shape_of
 from restprov.values.types import DYNAMIC
 
+# An item, and the page that it is on.
 Match = tuple[Any, Reply]
 
 
-class _Scan:
+class _Listing:
+    """One pass through the pages, with the items so far by their identity."""
+
     def __init__(self, pager: Pager) -> None:
         self.pager = pager
         # The session's tick when its first page was asked for.
@@ -28,13 +31,13 @@ class _Scan:
         self.index: dict[tuple[str, ...], list[Match]] = defaultdict(list)
         self.reads = 0
         self.over = False
-        self.failure: Diagnostic | None = None
+        self.error: Diagnostic | None = None
         # A second look, for what this one lacks.
-        self.recheck: _Scan | None = None
+        self.recheck: _Listing | None = None
 
 
 class SharedList:
-    """The items under one parent, for one provider configuration."""
+    """The items under one parent, for one provider configuration. A write makes its pages stale."""
 
     def __init__(self, call: Call, scope: Scope, ignore_case: frozenset[str]) -> None:
         self._request = call.entry.requests["list"][0]
@@ -48,17 +51,18 @@ class SharedList:
         )
         self._changed = threading.Condition()
         self._fetching = False
-        self._scan = _Scan(Pager(self._request, scope))
+        self._listing = _Listing(Pager(self._request, scope))
 
     @classmethod
     def of(cls, call: Call, scope: Scope, ignore_case: frozenset[str] = frozenset()) -> "SharedList":
+        """Return the session's shared list for the parent that the scope names."""
         request = call.entry.requests["list"][0]
         used = sorted(
             (root, name) for root, name in request.references if root in ("self", "prior", "fields")
         )
         parent = [(scope.get(root) or {}).get(name) if name else scope.get(root) for root, name in used]
         key = (
-            "collection",
+            "shared list",
             call.entry.type_name,
             id(call.mapper),
             ignore_case,
@@ -66,79 +70,83 @@ class SharedList:
         )
         return call.session.shared(key, lambda: cls(call, scope, ignore_case))
 
-    def glance(self, call: Call, values: Object) -> Match | None:
-        """The item, if pages have it at a cost of at most one for each read after the first.
+    def find_cheaply(self, call: Call, values: Object) -> Match | None:
+        """Return the item, if pages have it at a cost of at most one for each read after the first.
 
         We can't know how many reads will come. This way a lone read costs no page, a few objects in
         a huge collection cost at most twice their single reads, and many soon pay for all pages.
         """
         key = self._key(values)
         with self._changed:
-            scan = self._since(call.session.last_write)
-            scan.reads += 1
-            while key not in scan.index and not scan.over:
-                if not self._fetching and scan.pager.pages >= scan.reads - 1:
+            listing = self._since(call.session.last_write)
+            listing.reads += 1
+            while key not in listing.index and not listing.over:
+                if not self._fetching and listing.pager.pages >= listing.reads - 1:
                     break
-                self._advance(call, scan)
-            matches = scan.index.get(key, [])
+                self._advance(call, listing)
+            matches = listing.index.get(key, [])
         return matches[0] if len(matches) == 1 else None
 
     def search(
         self, call: Call, values: Object, *, fresh: bool, confirm: bool
     ) -> tuple[list[Match], Reply | None]:
-        """Every matching item of the whole list, and its last page.
+        """Return every matching item of the whole list, and its last page.
 
         Items can slip between pages while others are deleted, so `confirm` looks again if none matches.
         """
         key = self._key(values)
         with self._changed:
-            scan = self._since(call.session.tick() if fresh else call.session.last_write)
-            self._finish(call, scan)
-            if confirm and key not in scan.index and scan.pager.pages > 1:
-                scan.recheck = scan = scan.recheck or _Scan(Pager(self._request, self._scope))
-                self._finish(call, scan)
-            if confirm and key not in scan.index:
-                scan.pager.check_whole()
-            return scan.index.get(key, []), scan.pager.last
+            listing = self._since(call.session.tick() if fresh else call.session.last_write)
+            self._finish(call, listing)
+            if confirm and key not in listing.index and listing.pager.pages > 1:
+                listing.recheck = listing = listing.recheck or _Listing(Pager(self._request, self._scope))
+                self._finish(call, listing)
+            if confirm and key not in listing.index:
+                listing.pager.check_whole()
+            return listing.index.get(key, []), listing.pager.last
 
-    def _since(self, tick: int) -> _Scan:
-        if self._scan.started is not None and self._scan.started < tick:
-            self._scan = _Scan(Pager(self._request, self._scope))
-        return self._scan
+    def _since(self, tick: int) -> _Listing:
+        """Return a listing that began no earlier than `tick`."""
+        if self._listing.started is not None and self._listing.started < tick:
+            self._listing = _Listing(Pager(self._request, self._scope))
+        return self._listing
 
-    def _finish(self, call: Call, scan: _Scan) -> None:
-        while not scan.over:
-            self._advance(call, scan)
-        if scan.failure:
-            raise Diagnostic(scan.failure.summary, scan.failure.detail)
+    def _finish(self, call: Call, listing: _Listing) -> None:
+        while not listing.over:
+            self._advance(call, listing)
+        if listing.error:
+            raise Diagnostic(listing.error.summary, listing.error.detail)
 
-    def _advance(self, call: Call, scan: _Scan) -> None:
-        """Fetches the scan's next page, or waits for whoever is fetching. Called with the lock held."""
+    def _advance(self, call: Call, listing: _Listing) -> None:
+        """Fetch the listing's next page, or wait for whoever is fetching. Called with the lock held."""
         call.check()
         if self._fetching:
             self._changed.wait(CHECK_INTERVAL)
             return
         self._fetching = True
-        scan.started = scan.started or call.session.tick()
+        listing.started = listing.started or call.session.tick()
         self._changed.release()
         try:
-            found = self._fetch(call, scan.pager)
+            found = self._fetch(call, listing.pager)
         except Exception as error:
             # This read's own time is up. Where no single read can stand in, the next one takes over.
             if call.is_over and not self._exact:
                 raise
-            found, scan.failure = [], as_diagnostic(error)
+            found, listing.error = [], as_diagnostic(error)
         finally:
             self._changed.acquire()
             self._fetching = False
             self._changed.notify_all()
         for key, match in found:
             # One that slid onto the next page is still one object.
-            if not any(other[0] == match[0] and other[1] is not match[1] for other in scan.index[key][-1:]):
-                scan.index[key].append(match)
-        scan.over = scan.pager.done or scan.failure is not None
+            if not any(
+                other[0] == match[0] and other[1] is not match[1] for other in listing.index[key][-1:]
+            ):
+                listing.index[key].append(match)
+        listing.over = listing.pager.done or listing.error is not None
 
     def _fetch(self, call: Call, pager: Pager) -> list[tuple[tuple[str, ...], Match]]:
+        """Fetch a page, and return its items with their keys."""
         items, reader = pager.fetch(call), call.mapper.within(self._scope).reader
         assert pager.last is not None
         named = [({a.name: reader.read_one(a.name, item) for a in self._keys}, item) for item in items]

@@ -1,4 +1,4 @@
-"""Polls until a wait is over."""
+"""The loop that polls until a wait is over."""
 
 import time
 
@@ -61,11 +61,11 @@ class RequestPoller:
                 if wait.until is not None and wait.until.holds(seen):
                     return None
                 self._check_failed(reply, seen)
-            except RequestError as failure:
-                if self._ends_with(failure, deleting):
+            except RequestError as error:
+                if self._ends_with(error, deleting):
                     return None
-                assert failure.reply is not None
-                reply = failure.reply
+                assert error.reply is not None
+                reply = error.reply
             first, waited = None, time.monotonic() - started
             if waited >= timeout:
                 return reply
@@ -78,13 +78,13 @@ class RequestPoller:
     def _goal(self) -> str:
         return '"until: gone"' if self.wait.until is None else f'"until" {self.wait.until}'
 
-    def _ends_with(self, failure: RequestError, deleting: bool) -> bool:
-        """Whether an error is what was waited for. Raises unless it is that, or a replica that lags."""
-        wait, reply, gone = self.wait, failure.reply, isinstance(failure, Gone)
+    def _ends_with(self, error: RequestError, deleting: bool) -> bool:
+        """Whether an error is what was waited for. Raises unless it is that, or a lagging replica's 404."""
+        wait, reply, gone = self.wait, error.reply, isinstance(error, Gone)
         if gone and (wait.until is None or (deleting and wait.request is None)):
             return True
         if reply is None:
-            raise failure
+            raise error
         seen = {**self.scope, "response": reply.response}
         # `state != 'pending'` holds for an error's body too, so only what asks about the status counts.
         if wait.until is not None and _on_status(wait.until).holds(seen):
@@ -92,7 +92,7 @@ class RequestPoller:
         if _on_status(wait.failed).holds(seen):
             self._check_failed(reply, seen)
         if not gone and reply.status != 404:
-            raise failure
+            raise error
         return False
 
     def _check_failed(self, reply: Reply, seen: Scope) -> None:
@@ -103,5 +103,6 @@ class RequestPoller:
 
 
 def _on_status(condition: Condition) -> Condition:
+    """Return the part of a condition that asks about the status."""
     asking = tuple(part for part in condition.expressions if ("response", "status") in part.references)
     return Condition(condition.statuses, asking)

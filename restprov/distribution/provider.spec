@@ -11,7 +11,7 @@ settings = json.loads(Path(sys.argv[1]).read_text())
 package = Path(SPECPATH).parent
 
 # Taken whole, because the plugin imports some of their modules by name.
-LAYERS = ("plugin", "lifecycle", "rest", "mapping", "values")
+LAYERS = ("plugin", "lifecycle", "api", "http", "mapping", "values")
 UNUSED_MODULES = [
     "_pyrepl",
     "curses",

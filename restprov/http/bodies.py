@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
-from restprov.mapping.model import Request
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.jsontext import as_text, dump_json, shape_of
+from restprov.values.jsontext import as_text, dump_json
 
 _JSON_TYPES = {
     "json": "application/json",
@@ -16,9 +15,9 @@ _JSON_TYPES = {
 }
 
 
-def encode_body(request: Request, data: Any) -> tuple[str, bytes]:
-    """The content type and the content."""
-    match request.encoding, data:
+def encode_body(encoding: str, data: Any) -> tuple[str, bytes] | None:
+    """Return the content type and the content, or None if the encoding can't write such data."""
+    match encoding, data:
         case "form", dict():
             fields = [(name, _text(item)) for name, item in _fields(data)]
             return "application/x-www-form-urlencoded", urlencode(fields).encode()
@@ -26,15 +25,18 @@ def encode_body(request: Request, data: Any) -> tuple[str, bytes]:
             return _multipart([(name, _part(name, item)) for name, item in _fields(data)])
         case "text", _ if not isinstance(data, dict | list | None):
             return "text/plain; charset=utf-8", as_text(data).encode()
-        case encoding, _ if encoding in _JSON_TYPES and data is not None:
+        case _ if encoding in _JSON_TYPES and data is not None:
             return _JSON_TYPES[encoding], dump_json(data).encode()
-    wanted = "JSON" if request.encoding in _JSON_TYPES else "an object"
-    wanted = "text" if request.encoding == "text" else wanted
-    detail = f"The body {request.body} gives {shape_of(data, 1)}, where {request.encoding} needs {wanted}."
-    raise Diagnostic("The request has no usable body", f'{detail} Change "body".')
+    return None
+
+
+def data_needed_by(encoding: str) -> str:
+    """Say, for an error, what an encoding can write."""
+    return "JSON" if encoding in _JSON_TYPES else "text" if encoding == "text" else "an object"
 
 
 def _fields(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield a form's fields. A list repeats its name."""
     for name, value in data.items():
         yield from ((name, item) for item in (value if isinstance(value, list) else [value]))
 
@@ -53,7 +55,7 @@ def _multipart(parts: list[tuple[str, Any]]) -> tuple[str, bytes]:
 
 
 def _part(name: str, value: Any) -> tuple[str | None, bytes, str | None]:
-    """Its file name, content and content type."""
+    """Return the file name, content and content type of one part. An object with "base64" is a file."""
     if not (isinstance(value, dict) and isinstance(value.get("base64"), str)):
         return None, _text(value).encode(), "application/json" if isinstance(value, dict) else None
     try:

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpcore
 
-from restprov.http.deadline import CHECK_INTERVAL
+from restprov.http.context import CHECK_INTERVAL
 
 # Servers close idle connections from two seconds on, and a write that races one has no known outcome.
 _IDLE_SECONDS = 1.5
@@ -34,12 +34,14 @@ class Connection(httpcore.SyncBackend):
         self._copy: socket.socket | None = None
 
     def begin(self, seconds: float, stopping: threading.Event, *, safe: bool) -> None:
+        """Start the clock for one exchange."""
         self._deadline = time.monotonic() + seconds
         self._grace = 0 if safe else _GRACE_SECONDS
         self.stopping = stopping
         self.cut = False
 
-    def answered(self, response: httpcore.Response) -> None:
+    def note_socket(self, response: httpcore.Response) -> None:
+        """Remember the socket that the response came on, which under TLS is a new one."""
         self._socket = response.extensions["network_stream"].get_extra_info("socket")
 
     def end(self) -> None:
@@ -47,7 +49,8 @@ class Connection(httpcore.SyncBackend):
             self._copy.close()
             self._copy = None
 
-    def enforce(self) -> None:
+    def cut_if_overdue(self) -> None:
+        """Shut the socket down if the exchange's time is up. Called from the transport's watcher thread."""
         now = time.monotonic()
         if self.stopping.is_set():
             self._deadline = min(self._deadline, now + self._grace)
@@ -58,7 +61,7 @@ class Connection(httpcore.SyncBackend):
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
     def connect_tcp(self, *arguments: Any, **options: Any) -> httpcore.NetworkStream:
-        """In a thread that we can walk away from, since nothing cuts a look-up or a connect short."""
+        """Connect in a thread that can be abandoned, since nothing cuts a look-up or a connect short."""
         outcomes: SimpleQueue[httpcore.NetworkStream | Exception] = SimpleQueue()
         connect = super().connect_tcp
 

@@ -1,15 +1,47 @@
-"""Reads the headers of a reply that steer later requests."""
+"""Checks and merges the headers of requests, and parses Link and Retry-After."""
 
 import re
 import time
 
+from restprov.http.urls import Pairs
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_timestamp
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+def header(name: str, value: str) -> tuple[str, str]:
+    """Return the header with its value trimmed. Raises for a value that could start another header."""
+    value = value.strip()
+    if _CONTROL.search(value):
+        detail = f'The value for the header "{name}" holds a line break or control character. Take it out.'
+        raise Diagnostic("Invalid header value", detail)
+    return name, value
+
+
+def layered(*layers: Pairs, fold: bool = False) -> Pairs:
+    """Merge headers or parameters. A name in a later layer replaces earlier ones. `fold` ignores case."""
+    result, key = layers[0], str.lower if fold else str
+    for layer in filter(None, layers[1:]):
+        names = {key(name) for name, _ in layer}
+        result = [pair for pair in result if key(pair[0]) not in names] + layer
+    return result
+
+
+def combined(lines: Pairs) -> dict[str, str]:
+    """Return the headers by name, with the values of a repeated one joined by commas."""
+    headers: dict[str, str] = {}
+    for name, value in lines:
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
 
 
 def links(headers: dict[str, str]) -> dict[str, str]:
-    """RFC 8288. The libraries' parsers end a URL at a semicolon, and know one relation for a link."""
+    """Return the Link header's URLs by relation (RFC 8288).
+
+    The libraries' parsers end a URL at a semicolon, and know only one relation for a link.
+    """
     found: dict[str, str] = {}
     for url, parameters in re.findall(rf'<([^<>]*)>((?:{_QUOTED}|[^,"<])*)', headers.get("link", "")):
         named = re.findall(rf";\s*([\w*-]+)\s*=\s*({_QUOTED}|[^;\s]*)", parameters)
@@ -22,7 +54,7 @@ def links(headers: dict[str, str]) -> dict[str, str]:
 
 
 def retry_after(headers: dict[str, str]) -> float | None:
-    """The seconds that the API asks us to wait."""
+    """Return the seconds that the server asks us to wait, if it does."""
     text = headers.get("retry-after", "").strip()
     if not text:
         return None

@@ -1,59 +1,68 @@
-"""An HTTP request that is ready to be signed and sent, any number of times."""
+"""The message model: an HTTP request, its response, and the lack of one.
 
-import re
-from typing import NamedTuple
+Every layer from the mapping's request down to the transport passes these. The types of httpcore, httpx
+and botocore stay inside the modules that call those libraries.
+"""
 
-from restprov.http.urls import Origin, Pairs
-from restprov.values.diagnostics import Diagnostic
+from typing import Any, NamedTuple
 
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+from restprov.http.headers import combined, header, layered
+from restprov.http.urls import Origin, Pairs, request_line
+
+_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class HttpRequest(NamedTuple):
+    """A request that is ready to be signed and sent, any number of times."""
+
     method: str
     url: str
     origin: Origin
     headers: Pairs
     content: bytes | None
+    # The body before it was encoded, for traces.
+    data: Any = None
+    # It changes nothing, so Ctrl-C may cut it off at once.
+    safe: bool = False
+    # It signs in, so its body and its response's are wholly secret.
+    confidential: bool = False
 
     def with_header(self, name: str, value: str) -> "HttpRequest":
+        """Return a copy in which this header replaces any of the same name."""
         return self._replace(headers=layered(self.headers, [header(name, value)], fold=True))
 
 
-def header(name: str, value: str) -> tuple[str, str]:
-    value = value.strip()
-    if _CONTROL.search(value):
-        detail = f'The value for the header "{name}" holds a line break or control character. Take it out.'
-        raise Diagnostic("Invalid header value", detail)
-    return name, value
-
-
-def layered(*layers: Pairs, fold: bool = False) -> Pairs:
-    """A name in a later layer replaces all of that name in earlier ones. `fold` ignores case."""
-    result, key = layers[0], str.lower if fold else str
-    for layer in filter(None, layers[1:]):
-        names = {key(name) for name, _ in layer}
-        result = [pair for pair in result if key(pair[0]) not in names] + layer
-    return result
-
-
 class HttpResponse:
-    """What a server answered to one request."""
+    """What a server answered to one request, whole and decompressed. Header names are in lower case."""
 
     def __init__(self, request: HttpRequest, status: int, header_lines: Pairs, content: bytes) -> None:
-        """The headers' names are in lower case."""
         self.request = request
+        self.method = request.method
+        self.url = request.url
         self.status = status
+        # As they came, for Set-Cookie and WWW-Authenticate, whose lines can't be joined.
         self.header_lines = header_lines
+        self.headers = combined(header_lines)
         self.content = content
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in _REDIRECTS and "location" in self.headers
+
+    def __str__(self) -> str:
+        """Describe it for a message, as in "GET /widgets/1 answered 404 Not Found"."""
+        from http import HTTPStatus
+
+        phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
+        return f"{request_line(self.method, self.url)} answered {self.status} {phrase}".rstrip()
 
 
 class NoReply(Exception):
-    """What one try ended with, in place of a reply."""
+    """A request got no whole response. Its text is the cause."""
 
-    def __init__(self, cause: str, *, sent: bool, passing: bool = True) -> None:
+    def __init__(self, cause: str, *, sent: bool, transient: bool = True) -> None:
         super().__init__(cause)
-        # The API may have acted on the request.
+        # The request left, so the server may have acted on it.
         self.sent = sent
         # Another try could end differently.
-        self.passing = passing
+        self.transient = transient

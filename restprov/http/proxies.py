@@ -1,10 +1,8 @@
 """Chooses the proxy for an origin, much as Terraform does for its own requests."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
-from ssl import SSLContext
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import httpcore
@@ -13,7 +11,8 @@ from restprov.http.urls import Origin, origin_of
 from restprov.values.diagnostics import Diagnostic
 
 
-def proxy_for(origin: Origin, configured: str | None, tls: Callable[[], SSLContext]) -> httpcore.Proxy | None:
+def proxy_for(origin: Origin, configured: str | None) -> httpcore.Proxy | None:
+    """Return the configured proxy, or else the environment's, or None to connect directly."""
     if not (url := (configured or _from_environment(origin)).strip()):
         return None
     url = url if "://" in url else f"http://{url}"
@@ -26,7 +25,6 @@ def proxy_for(origin: Origin, configured: str | None, tls: Callable[[], SSLConte
         (unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or ""))
         if parts.username
         else None,
-        ssl_context=tls() if scheme == "https" else None,
     )
 
 
@@ -43,7 +41,10 @@ def _variable(name: str) -> str:
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
-    """urllib's own test knows no networks, so it would send 10.0.0.0/8 through the proxy."""
+    """Whether an entry of NO_PROXY covers the host.
+
+    urllib's own test knows no networks, so it would send 10.0.0.0/8 through the proxy.
+    """
     with suppress(ValueError):
         return ip_address(host) in ip_network(entry, strict=False)
     return entry == "*" or f".{host}".endswith("." + entry.removesuffix(f":{port}").lstrip("*."))

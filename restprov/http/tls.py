@@ -1,48 +1,48 @@
-"""Whom the provider trusts, and how it proves itself."""
+"""Builds the TLS context: which servers are trusted, and the client's own certificate."""
 
 import os
 import ssl
-from typing import Any
 
 import certifi
 
-from restprov.http.files import read_text
+from restprov.http.options import ClientOptions, read_text
 from restprov.values.diagnostics import Diagnostic
 
 
-def tls_context(arguments: dict[str, Any]) -> ssl.SSLContext:
+def tls_context(options: ClientOptions) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if arguments["insecure"]:
+    if options.insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     else:
-        _trust(context, arguments)
-    if arguments["client_cert"] or arguments["client_key"]:
-        _identify(context, arguments)
+        _load_trusted_certificates(context, options)
+    if options.client_cert or options.client_key:
+        _load_client_certificate(context, options)
     return context
 
 
-def _trust(context: ssl.SSLContext, arguments: dict[str, Any]) -> None:
+def _load_trusted_certificates(context: ssl.SSLContext, options: ClientOptions) -> None:
     # As Go does: an intermediate CA is trusted without its root.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     context.load_default_certs()
     # Many builds of Python can't find the system's certificates.
     if not context.cert_store_stats()["x509"]:
         context.load_verify_locations(certifi.where())
-    if arguments["ca_cert"]:
+    if options.ca_cert:
         try:
-            context.load_verify_locations(cadata=_pem(arguments, "ca_cert"))
+            context.load_verify_locations(cadata=_pem("ca_cert", options.ca_cert))
         except (OSError, ValueError):
             raise _unusable("ca_cert", "a certificate") from None
 
 
-def _identify(context: ssl.SSLContext, arguments: dict[str, Any]) -> None:
+def _load_client_certificate(context: ssl.SSLContext, options: ClientOptions) -> None:
     import tempfile
 
     # The ssl module reads keys only from files. This one lasts for one call, and only we can read it.
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "client.pem")
         with open(path, "w", encoding="ascii") as file:
-            file.write(f"{_pem(arguments, 'client_key')}\n{_pem(arguments, 'client_cert')}\n")
+            file.write(_pem("client_key", options.client_key) + "\n")
+            file.write(_pem("client_cert", options.client_cert) + "\n")
         try:
             context.load_cert_chain(path, password="")  # With none, OpenSSL would ask on the terminal.
         except OSError:
@@ -50,8 +50,9 @@ def _identify(context: ssl.SSLContext, arguments: dict[str, Any]) -> None:
             raise _unusable("client_cert", wanted) from None
 
 
-def _pem(arguments: dict[str, Any], name: str) -> str:
-    value: str = arguments[name] or ""
+def _pem(name: str, value: str | None) -> str:
+    """Return the PEM text that an argument holds or names."""
+    value = value or ""
     text = value if not value or "-----BEGIN" in value else read_text(name, value)
     # Without a heredoc's indentation, and without the accents in a bundle's comments.
     return "\n".join(map(str.strip, text.encode("ascii", "ignore").decode().splitlines()))

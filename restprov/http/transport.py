@@ -1,4 +1,4 @@
-"""Keeps connections alive, and gives every exchange a hard end and a limit in size."""
+"""Carries requests over kept-alive connections, with a hard limit on time and on size."""
 
 import io
 import re
@@ -9,52 +9,55 @@ from ssl import SSLContext
 
 import httpcore
 
-from restprov.api.settings import Settings
 from restprov.http.connection import Connection
-from restprov.http.deadline import CHECK_INTERVAL
-from restprov.http.messages import HttpRequest, HttpResponse, NoReply, layered
+from restprov.http.context import CHECK_INTERVAL
+from restprov.http.headers import layered
+from restprov.http.messages import HttpRequest, HttpResponse, NoReply
+from restprov.http.options import ClientOptions
 from restprov.http.proxies import proxy_for
 from restprov.http.urls import Origin, authority_of, target_of
 
 MAX_REPLY_BYTES = 128 * 2**20
+# The most that gzip can shrink anything by.
 _BEST_COMPRESSION = 1032
 _ERRORS = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError, httpcore.ProxyError)
 _CERTIFICATE_ALERT = re.compile(r"ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA)")
 
 
 class Transport:
-    def __init__(self, settings: Settings) -> None:
-        self._arguments = settings.arguments
+    """A pool of connections for each origin, and a thread that cuts the overdue ones."""
+
+    def __init__(self, options: ClientOptions) -> None:
+        self._options = options
         self._idle: dict[Origin, list[Connection]] = defaultdict(list)
         self._busy: set[Connection] = set()
         self._guard = threading.Lock()
         self._watching = False
         self._context: SSLContext | None = None
 
-    def exchange(
-        self, request: HttpRequest, seconds: float, stopping: threading.Event, *, safe: bool
-    ) -> HttpResponse:
+    def exchange(self, request: HttpRequest, seconds: float, stopping: threading.Event) -> HttpResponse:
+        """Write the request and read its whole response within `seconds`. Raises NoReply."""
         with self._guard:
             idle = self._idle[request.origin]
-            line = idle.pop() if idle else self._new_line(request.origin)
-            line.begin(seconds, stopping, safe=safe)
-            self._busy.add(line)
+            connection = idle.pop() if idle else self._new_connection(request.origin)
+            connection.begin(seconds, stopping, safe=request.safe)
+            self._busy.add(connection)
             if not self._watching:
                 self._watching = True
                 threading.Thread(target=self._watch, daemon=True).start()
         try:
-            response = line.pool.handle_request(_for_the_wire(request, seconds))
-            line.answered(response)
+            response = connection.pool.handle_request(_httpcore_request(request, seconds))
+            connection.note_socket(response)
             content = _read(response)
-            if line.cut:  # A body that ends with its connection would pass for whole.
+            if connection.cut:  # A body that ends with its connection would pass for whole.
                 raise httpcore.ReadTimeout
         except _ERRORS as error:
-            raise _no_reply(error, line, seconds) from None
+            raise _no_reply(error, connection, seconds) from None
         finally:
             with self._guard:
-                line.end()
-                self._busy.discard(line)
-                idle.append(line)
+                connection.end()
+                self._busy.discard(connection)
+                idle.append(connection)
         headers = [
             (name.decode().lower(), value.decode(errors="replace")) for name, value in response.headers
         ]
@@ -63,21 +66,24 @@ class Transport:
 
     def close(self) -> None:
         with self._guard:
-            for line in (line for lines in self._idle.values() for line in lines):
-                line.pool.close()
+            for connection in (connection for idle in self._idle.values() for connection in idle):
+                connection.pool.close()
 
     def _watch(self) -> None:
+        """Cut overdue connections for as long as any is busy."""
         while True:
             time.sleep(2 * CHECK_INTERVAL)
             with self._guard:
                 if not self._busy:
                     self._watching = False
                     return
-                for line in self._busy:
-                    line.enforce()
+                for connection in self._busy:
+                    connection.cut_if_overdue()
 
-    def _new_line(self, origin: Origin) -> Connection:
-        proxy = proxy_for(origin, self._arguments["proxy"], self._tls)
+    def _new_connection(self, origin: Origin) -> Connection:
+        proxy = proxy_for(origin, self._options.proxy)
+        if proxy and proxy.url.scheme == b"https":
+            proxy.ssl_context = self._tls()
         return Connection(self._tls() if origin[0] == "https" else None, proxy)
 
     def _tls(self) -> SSLContext:
@@ -85,11 +91,11 @@ class Transport:
         if self._context is None:
             from restprov.http.tls import tls_context
 
-            self._context = tls_context(self._arguments)
+            self._context = tls_context(self._options)
         return self._context
 
 
-def _for_the_wire(request: HttpRequest, seconds: float) -> httpcore.Request:
+def _httpcore_request(request: HttpRequest, seconds: float) -> httpcore.Request:
     (scheme, host, port), content = request.origin, request.content
     has_length = content is not None or request.method in ("POST", "PUT", "PATCH")
     length = [("Content-Length", str(len(content or b"")))] if has_length else []
@@ -120,7 +126,7 @@ def _decompressed(content: bytes, encoding: str) -> bytes:
     if not content or not re.search("gzip|deflate|br|zstd|compress", encoding):
         return content
     if encoding not in ("gzip", "x-gzip"):
-        raise NoReply("the reply is compressed in a way that wasn't asked for", sent=True, passing=False)
+        raise NoReply("the reply is compressed in a way that wasn't asked for", sent=True, transient=False)
     import gzip
     import zlib
 
@@ -136,16 +142,17 @@ def _decompressed(content: bytes, encoding: str) -> bytes:
 def _check_size(size: int) -> None:
     if size > MAX_REPLY_BYTES:
         cause = f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MiB; ask for it in pages"
-        raise NoReply(cause, sent=True, passing=False)
+        raise NoReply(cause, sent=True, transient=False)
 
 
-def _no_reply(error: Exception, line: Connection, seconds: float) -> NoReply:
-    if refusal := _refusal(error):
-        return NoReply(refusal, sent=False, passing=False)
+def _no_reply(error: Exception, connection: Connection, seconds: float) -> NoReply:
+    """Turn httpcore's error into a cause for users, and tell whether the request had left."""
+    if permanent := _permanent_cause(error):
+        return NoReply(permanent, sent=False, transient=False)
     sent = not isinstance(error, httpcore.ConnectError | httpcore.ConnectTimeout | httpcore.ProxyError)
-    if line.stopping.is_set():
-        return NoReply("the run was interrupted before the reply came", sent=sent, passing=False)
-    if line.cut or isinstance(error, httpcore.TimeoutException):
+    if connection.stopping.is_set():
+        return NoReply("the run was interrupted before the reply came", sent=sent, transient=False)
+    if connection.cut or isinstance(error, httpcore.TimeoutException):
         what = "it" if sent else "connecting"
         return NoReply(f'{what} timed out after {seconds:.3g}s (see "timeout" and "timeouts")', sent=sent)
     if not sent:
@@ -155,8 +162,8 @@ def _no_reply(error: Exception, line: Connection, seconds: float) -> NoReply:
     return NoReply(f"the connection broke ({cause or type(error).__name__})", sent=True)
 
 
-def _refusal(error: Exception) -> str | None:
-    """Why the API never saw the request, if another try would end the same."""
+def _permanent_cause(error: Exception) -> str | None:
+    """Say why the server never saw the request, if another try would end the same."""
     text = str(error)
     if isinstance(error, httpcore.LocalProtocolError):
         return "a header of the request isn't valid HTTP"

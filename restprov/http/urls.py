@@ -1,4 +1,4 @@
-"""The one reading of URLs, so that the origin that is checked is the origin that is called."""
+"""The only parser of URLs, so that the origin that is checked is the origin that is called."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _PUNCTUATION = "/%:@!$&'()*+,;=?[]"
 
 
 def origin_of(url: str) -> Origin | None:
-    """None for anything but an HTTP URL."""
+    """Return the scheme, host and port, or None for anything but an HTTP URL."""
     try:
         parts = urlsplit(url)
         default_port, host = _DEFAULT_PORTS[parts.scheme], parts.hostname or ""
@@ -28,13 +28,13 @@ def origin_of(url: str) -> Origin | None:
 
 
 def authority_of(origin: Origin) -> str:
-    """As the Host header has it."""
+    """Return the host and port as the Host header has them."""
     scheme, host, port = origin
     return (f"[{host}]" if ":" in host else host) + (f":{port}" if port != _DEFAULT_PORTS[scheme] else "")
 
 
 def target_of(url: str) -> str:
-    """The path and query, as the request line has them."""
+    """Return the path and query as the request line has them."""
     _, _, path, query, _ = urlsplit(url)
     if "/." in path:
         path = urljoin("http://host", f"/.{path}").removeprefix("http://host")
@@ -42,11 +42,12 @@ def target_of(url: str) -> str:
 
 
 def request_line(method: str, url: str) -> str:
-    """For messages, so without the query, where a token may be."""
+    """Return the method and path for a message. The query is left out, since it may hold a token."""
     return f"{method} {target_of(url).partition('?')[0]}".lstrip()
 
 
 def resolve(base: str, reference: str) -> str:
+    """Resolve a link or a Location against the URL that gave it."""
     try:
         return urljoin(base, reference.strip())
     except ValueError:
@@ -54,7 +55,7 @@ def resolve(base: str, reference: str) -> str:
 
 
 def with_query(url: str, pairs: Iterable[tuple[str, str]], *, keep: bool) -> str:
-    """Adds parameters, and leaves the rest as it is spelled. `keep` lets those that it has already win."""
+    """Add parameters, and leave the rest as it is spelled. With `keep`, the URL's own win."""
     if not (pairs := list(pairs)):
         return url
     path, _, query = url.partition("#")[0].partition("?")
@@ -68,6 +69,7 @@ def with_query(url: str, pairs: Iterable[tuple[str, str]], *, keep: bool) -> str
 
 
 def checked_base_url(url: str, subject: str) -> str:
+    """Return the URL without a final slash, or raise an error about `subject`."""
     url = url.strip()
     if origin_of(url) is None or any(mark in url for mark in "?#") or "@" in urlsplit(url).netloc:
         shown = re.sub(r"(?<=//).*@|^[^/]*@|(?<=\?).*", "...", url, flags=re.DOTALL)
@@ -77,13 +79,3 @@ def checked_base_url(url: str, subject: str) -> str:
         )
         raise Diagnostic("Invalid base URL", detail)
     return url.rstrip("/")
-
-
-def foreign_origin(url: str, subject: str) -> Diagnostic:
-    found = origin_of(url)
-    target = f"{found[0]}://{authority_of(found)}" if found else "an address that isn't an HTTP URL"
-    detail = (
-        f"{subject} leads to {target}, which isn't the origin of the provider's base_url. It wasn't sent. "
-        'If that server may have your credentials, add it to "origins" under "provider" in the mapping.'
-    )
-    return Diagnostic("A request would leave the API's origin", detail)

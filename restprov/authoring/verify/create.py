@@ -85,7 +85,7 @@ class CreateStep:
 
         def watch(exchange: Exchange) -> None:
             self._obj.note(exchange)
-            reply = None if self._reply or exchange.confidential else exchange.reply
+            reply = None if self._reply or exchange.request.confidential else exchange.reply
             if reply and reply.method == self._request.method and reply.status < 300:
                 self._reply = reply
                 with suppress(Diagnostic):

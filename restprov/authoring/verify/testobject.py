@@ -77,7 +77,7 @@ class TestObject:
         return Call(self._session, (revision or self.revision).mapper, report)
 
     def note(self, exchange: Exchange) -> None:
-        if exchange.reply and not exchange.confidential:
+        if exchange.reply and not exchange.request.confidential:
             self.replies.append(exchange.reply)
 
     def read(self, revision: Revision | None = None, values: Object | None = None) -> Found:

@@ -69,9 +69,8 @@ def decoded(rpc: Rpc, answers: list[Any], exchanges: list[Exchange]) -> dict[str
     response += [remark for answer in answers for remark in _remarks(answer)]
     sides = {"request": _grouped(request), "response": _grouped(response)}
     masked: dict[str, Any] = secrets.mask_data(sides, by_name=False)
-    if isinstance(rpc.request, _LEASING):
-        exchanges = [exchange._replace(confidential=True) for exchange in exchanges]
-    return masked | {"http": [_exchange(exchange, secrets) for exchange in exchanges]}
+    leases = isinstance(rpc.request, _LEASING)
+    return masked | {"http": [_exchange(exchange, secrets, leases=leases) for exchange in exchanges]}
 
 
 def _shown_fields(values: list[tuple[str, Attributes | None, Value]]) -> list[tuple[str, Any]]:
@@ -136,19 +135,20 @@ def _marked(value: Value) -> Any:
     return "(unknown)" if value is UNKNOWN else value
 
 
-def _exchange(exchange: Exchange, secrets: Secrets) -> dict[str, Any]:
+def _exchange(exchange: Exchange, secrets: Secrets, *, leases: bool) -> dict[str, Any]:
+    request, reply = exchange.request, exchange.reply
+
     def side(headers: dict[str, str], body: Any) -> dict[str, Any]:
         safe = {name: value if name in _HARMLESS_HEADERS else MASK for name, value in headers.items()}
-        shown = MASK if exchange.confidential else secrets.mask_data(body)
+        shown = MASK if leases or request.confidential else secrets.mask_data(body)
         return {"headers": secrets.mask_data(safe), "body": shown}
 
-    reply = exchange.reply
     return {
-        "method": exchange.method,
-        "url": secrets.mask(exchange.url),
+        "method": request.method,
+        "url": secrets.mask(request.url),
         "status": reply.status if reply else None,
         "ms": round(exchange.seconds * 1000, 2),
-        "request": side(exchange.headers, exchange.body),
+        "request": side({name.lower(): value for name, value in request.headers}, request.data),
         "response": side(reply.headers, reply.body) if reply else None,
     }
 

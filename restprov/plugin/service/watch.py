@@ -58,9 +58,9 @@ class Watch:
         if self._trace:
             self._exchanges.append(exchange)
         with self._harmless():
-            path = urlsplit(exchange.url).path
+            method, path = exchange.request.method, urlsplit(exchange.request.url).path
             outcome = exchange.reply.status if exchange.reply else "no reply"
-            self._log("DEBUG", f"{exchange.method} {path}: {outcome} in {exchange.seconds * 1000:.0f} ms")
+            self._log("DEBUG", f"{method} {path}: {outcome} in {exchange.seconds * 1000:.0f} ms")
 
     @contextmanager
     def _harmless(self) -> Iterator[None]:

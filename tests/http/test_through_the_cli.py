@@ -1,4 +1,4 @@
-from tests.api.servers import proxy_to
+from tests.http.servers import proxy_to
 from tests.support.mock_api import Reply
 
 MAPPING = """

@@ -5,16 +5,14 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 import botocore.auth
 import botocore.awsrequest
+import botocore.credentials
 import botocore.exceptions
 import botocore.session
 
-from restprov.api.auth import Transmit
-from restprov.api.call import Call
-from restprov.api.reply import Reply
-from restprov.api.session import Session
+from restprov.http.auth.signer import AuthFlow, Signer
 from restprov.http.messages import HttpRequest
 from restprov.http.urls import authority_of, target_of
-from restprov.mapping.model import Auth
+from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic
 
 _ERRORS = (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError)
@@ -22,34 +20,51 @@ _CHANGED_ON_THE_WAY = ("accept-encoding", "user-agent")
 _NO_CREDENTIALS = "No AWS credentials could be found"
 
 
-class SigV4Signer:
-    def __init__(self, session: Session, auth: Auth) -> None:
-        assert auth.service is not None
-        settings, arguments = session.settings, session.settings.arguments
-        self._session = session
-        self._service = auth.service.render({"provider": arguments})
-        self._hidden: object = None
+class AwsProfile:
+    """Finds the region and the credentials where the AWS CLI would. None names the default profile."""
+
+    def __init__(self, name: str | None) -> None:
+        self._aws = botocore.session.Session(profile=name)
+
+    def region(self) -> str | None:
         try:
-            aws = botocore.session.Session(profile=arguments["profile"])
-            self._region = arguments["region"] or _region(aws) or settings.need("region")
-            if arguments["access_key_id"] or arguments["secret_access_key"]:
-                keys = settings.need("access_key_id"), settings.need("secret_access_key")
-                aws.set_credentials(*keys, arguments["session_token"])
-            credentials = aws.get_credentials()
+            # The AWS CLI and Terraform's own provider read AWS_REGION, which botocore doesn't.
+            region: str | None = os.environ.get("AWS_REGION") or self._aws.get_config_variable("region")
+        except _ERRORS as error:
+            raise Diagnostic(_NO_CREDENTIALS, str(error)) from None
+        return region
+
+    def use_keys(self, access_key_id: str, secret_access_key: str, session_token: str | None) -> None:
+        """Take these in place of a search."""
+        self._aws.set_credentials(access_key_id, secret_access_key, session_token)
+
+    def credentials(self) -> botocore.credentials.Credentials:
+        try:
+            credentials = self._aws.get_credentials()
         except _ERRORS as error:
             raise Diagnostic(_NO_CREDENTIALS, str(error)) from None
         if not credentials:
             detail = 'Set "access_key_id" and "secret_access_key" or "profile", or sign in to the AWS CLI.'
             raise Diagnostic(_NO_CREDENTIALS, detail)
-        self._credentials = credentials
+        return credentials
 
-    def send(self, call: Call, request: HttpRequest, transmit: Transmit) -> Reply:
+
+class SigV4Signer(Signer):
+    def __init__(self, service: str, region: str, profile: AwsProfile, secrets: Secrets) -> None:
+        self._service = service
+        self._region = region
+        self._credentials = profile.credentials()
+        self._secrets = secrets
+        # The credentials that were last added to the secrets.
+        self._hidden: object = None
+
+    def flow(self, request: HttpRequest) -> AuthFlow:
         try:
             credentials = self._credentials.get_frozen_credentials()  # Renews those that expire.
         except _ERRORS as error:
             raise Diagnostic("The AWS credentials couldn't be renewed", str(error)) from None
         if credentials != self._hidden:
-            self._session.secrets.add(credentials.secret_key, credentials.token)
+            self._secrets.add(credentials.secret_key, credentials.token)
             self._hidden = credentials
         url = _canonical_url(request)
         signable = botocore.awsrequest.AWSRequest(request.method, url, data=request.content)
@@ -59,18 +74,12 @@ class SigV4Signer:
                 signable.headers.add_header(name, value)
         signer = botocore.auth.S3SigV4Auth if self._service == "s3" else botocore.auth.SigV4Auth
         signer(credentials, self._service, self._region).add_auth(signable)
-        return transmit(request._replace(url=url, headers=[*unsigned, *signable.headers.items()]))
+        yield request._replace(url=url, headers=[*unsigned, *signable.headers.items()])
 
 
 def _canonical_url(request: HttpRequest) -> str:
-    """botocore signs a query as it is spelled, and AWS checks it as spelled in one particular way."""
+    """Respell the query as AWS does to check it, since botocore signs it as it is spelled."""
     path, _, query = target_of(request.url).partition("?")
     pairs = parse_qsl(query, keep_blank_values=True, encoding="latin-1")
     query = urlencode(pairs, quote_via=quote, encoding="latin-1")
     return f"{request.origin[0]}://{authority_of(request.origin)}{path}" + (f"?{query}" if query else "")
-
-
-def _region(aws: botocore.session.Session) -> str | None:
-    # The AWS CLI and Terraform's own provider read AWS_REGION, which botocore doesn't.
-    region: str | None = os.environ.get("AWS_REGION") or aws.get_config_variable("region")
-    return region

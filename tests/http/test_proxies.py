@@ -5,8 +5,8 @@ import pytest
 
 from restprov.http.proxies import proxy_for
 from restprov.http.urls import origin_of
-from tests.api.servers import dribble, proxy_to, raw_server
 from tests.api.shop import create, error, read
+from tests.http.servers import dribble, proxy_to, raw_server
 
 SIGNED_IN = {"provider": {"auth": {"type": "bearer"}}, "token": "api-token"}
 PROXY_LOGIN = f"Proxy-Authorization: Basic {base64.b64encode(b'ann:p@ss').decode()}"
@@ -67,5 +67,5 @@ def test_the_environment_chooses_a_proxy_by_scheme_and_no_proxy(monkeypatch, url
     monkeypatch.setenv("http_proxy", "127.0.0.1:1")
     monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:2")
     monkeypatch.setenv("NO_PROXY", no_proxy)
-    proxy = proxy_for(origin_of(url), None, ssl.create_default_context)
+    proxy = proxy_for(origin_of(url), None)
     assert (proxy and proxy.url.port) == port

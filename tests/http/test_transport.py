@@ -1,13 +1,16 @@
 import gzip
 import json
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import psutil
 import pytest
 
 from restprov.http import transport
-from tests.api.servers import dribble, raw_server
-from tests.api.shop import create, error, read, together
+from tests.api.shop import create, error, mapping, read, together
+from tests.http.servers import dribble, raw_server
 from tests.support.mock_api import Reply
 
 ONE = json.dumps({"id": "1", "name": "packed"}).encode()
@@ -104,3 +107,18 @@ def test_an_endless_reply_is_cut_off_at_the_limit(connect, monkeypatch):
     monkeypatch.setattr(transport, "MAX_REPLY_BYTES", 2**22)
     with raw_server(dribble(b"HTTP/1.0 200 OK\r\n\r\n", bytes(2**16), pause=0)) as port:
         assert "limit of 4 MiB" in error(read(connect(base_url=f"http://127.0.0.1:{port}")))
+
+
+def test_a_plan_that_makes_no_request_loads_no_http_library(tmp_path):
+    (path := tmp_path / "shop.json").write_text(json.dumps(mapping()))
+    program = (
+        "import sys; from tests.support.client import Client\n"
+        "with Client(sys.argv[1]) as client:\n"
+        "    assert client.configure(base_url='http://127.0.0.1').ok\n"
+        "    assert client.plan('shop_widget', {'name': 'new'}).ok\n"
+        "print(*sys.modules)"
+    )
+    root = Path(__file__).parents[2]
+    imported = subprocess.check_output([sys.executable, "-c", program, path], text=True, cwd=root).split()
+    assert "restprov.lifecycle.plan" in imported
+    assert {"httpcore", "httpx", "botocore", "oauthlib", "restprov.http.client"}.isdisjoint(imported)

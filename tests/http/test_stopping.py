@@ -12,8 +12,8 @@ from decimal import Decimal
 import pytest
 
 from restprov.http import connection
-from tests.api.servers import raw_server
 from tests.api.shop import PATIENCE, create, error, mapping, read
+from tests.http.servers import raw_server
 from tests.support.mock_api import Reply
 from tests.support.servers import eventually
 

@@ -1,14 +1,31 @@
-"""Reads the small files that a provider block names."""
+"""What the provider block says about HTTP, and the small files that it names."""
 
 import json
 import os
+from typing import NamedTuple
 
 from restprov.values.diagnostics import Diagnostic
 
 _LONGEST_FILE = 2**22
 
 
+class ClientOptions(NamedTuple):
+    """Each field is the provider argument of that name."""
+
+    # Seconds for one round trip.
+    timeout: float
+    # Requests a second.
+    rate_limit: float | None
+    proxy: str | None
+    insecure: bool
+    # PEM text, or the path of a PEM file.
+    ca_cert: str | None
+    client_cert: str | None
+    client_key: str | None
+
+
 def read_text(argument: str, path: str) -> str:
+    """Read the file that a provider argument names, in UTF-8, UTF-16 or UTF-32."""
     try:
         with open(os.path.expanduser(path), "rb") as file:
             content = file.read(_LONGEST_FILE)

@@ -1,0 +1,1 @@
+"""Signers, which put credentials on requests."""

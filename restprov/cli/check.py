@@ -1,4 +1,4 @@
-"""List every fault of a mapping as FILE:LINE:COLUMN, with its remedy. Exits 1 if there is one."""
+"""List every error in a mapping as FILE:LINE:COLUMN, with its fix. Exits 1 if there is one."""
 
 import argparse
 import gc
@@ -23,5 +23,5 @@ def run(arguments: argparse.Namespace) -> int:
         gc.freeze()
         gc.enable()
     resources = f"{len(mapping.resources)} resource{'s' * (len(mapping.resources) != 1)}"
-    print(f'{arguments.mapping}: no faults; provider "{mapping.provider.name}" has {resources}')
+    print(f'{arguments.mapping}: no errors; provider "{mapping.provider.name}" has {resources}')
     return 0

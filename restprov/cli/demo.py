@@ -33,6 +33,6 @@ def run(arguments: argparse.Namespace) -> int:
                 ]
                 body = indent("\n\n".join(filter(None, parts)), "    ")
                 print(f"== {number}. {step.title}\n\n{body}\n", flush=True)
-        except RunFailed as failure:
-            raise Diagnostic("The demo failed", str(failure)) from None
+        except RunFailed as error:
+            raise Diagnostic("The demo failed", str(error)) from None
     return 0

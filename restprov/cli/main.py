@@ -13,7 +13,7 @@ from restprov.values.diagnostics import Diagnostic, as_diagnostic
 
 COMMANDS = {
     "install": "make a mapping available to Terraform and OpenTofu as a provider",
-    "check": "list every fault in a mapping",
+    "check": "list every error in a mapping",
     "demo": "apply, drift, repair and destroy, on a bundled API",
     "generate": "draft a mapping from an OpenAPI document",
     "verify": "try a mapping against its live API",
@@ -32,9 +32,9 @@ def main(arguments: list[str] | None = None) -> int:
         case ["serve", "--mapping", mapping]:  # What launchers run: spare it argparse.
             serve_plugin(mapping)
     try:
-        return _without_tracebacks(lambda: _run_command(arguments), _complain)
+        return _without_tracebacks(lambda: _run_command(arguments), _print_error)
     except Exception as error:
-        _complain(str(as_diagnostic(error)))
+        _print_error(str(as_diagnostic(error)))
         _log_traceback(error)
         return 1
 
@@ -65,17 +65,17 @@ def serve_plugin(mapping: str) -> NoReturn:
         process.serve(mapping)
         return 0
 
-    def complain(message: str) -> None:
-        _complain(message)
+    def report(message: str) -> None:
+        _print_error(message)
         if handshake.started_by_cli():
             handshake.refuse(message)
 
     # The CLI is waiting, and an orderly exit would first join any thread that is still in a request.
     status = 1
     try:
-        status = _without_tracebacks(serve, complain)
+        status = _without_tracebacks(serve, report)
     except Exception as error:
-        complain(f"restprov could not start: {error!r}. Try installing it again.")
+        report(f"restprov could not start: {error!r}. Try installing it again.")
         _log_traceback(error)
     finally:
         os._exit(status)
@@ -109,11 +109,11 @@ def _run_command(arguments: list[str]) -> int:
     return status
 
 
-def _without_tracebacks(run: Callable[[], int], complain: Callable[[str], None]) -> int:
+def _without_tracebacks(run: Callable[[], int], report: Callable[[str], None]) -> int:
     try:
         return run()
-    except Diagnostic as diagnostic:
-        complain(str(diagnostic))
+    except Diagnostic as error:
+        report(str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -121,7 +121,7 @@ def _without_tracebacks(run: Callable[[], int], complain: Callable[[str], None])
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        report(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return 1
 
 
@@ -131,5 +131,5 @@ def _log_traceback(error: Exception) -> None:
     log_traceback(as_diagnostic(error))
 
 
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

@@ -78,7 +78,10 @@ def _freeze(script: Path, executable: str, excluded: list[str]) -> Path:
 
 
 def _drop_debug_information(folder: Path) -> None:
-    """It can be a third of the package. Other libraries are left alone: `strip` can damage patched ones."""
+    """Strip the libraries that have debug information, which can be a third of the package.
+
+    Others are left alone, since `strip` can damage patched ones.
+    """
     if shutil.which("strip"):
         for library in folder.rglob("*.so*"):
             if library.is_file() and not library.is_symlink() and b".debug_info" in library.read_bytes():

@@ -40,6 +40,8 @@ NOT_IN_WINDOWS_PATHS = re.compile(r'[\x00-\x1f"*:<>?\\|]')
 
 @dataclass(frozen=True)
 class Installed(Release):
+    """The release that `install` wrote, with what the user has to be told about it."""
+
     replaced: bool
     """An earlier launcher of this name was different, so its hash in a lock file is now wrong."""
     found_by_default: bool

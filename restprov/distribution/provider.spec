@@ -25,7 +25,7 @@ UNUSED_MODULES = [
     "tkinter",
     "unittest",
 ]
-# These add 15 ms to each start, to mend source look-ups and module listings that the provider never does.
+# These add 15 ms to each start, to fix source look-ups and module listings that the provider never does.
 UNUSED_HOOKS = {"pyi_rth_inspect", "pyi_rth_pkgutil"}
 # Of the hundreds of services that botocore describes, finding credentials calls only these.
 AWS_SERVICES = {"signin", "sso", "sso-oidc", "sts"}

@@ -1,4 +1,4 @@
-"""A mapping's entries by type name. Each is expanded when it is first asked for."""
+"""A mapping's entries by type name. Each is compiled when it is first asked for."""
 
 from collections import abc
 from collections.abc import Callable, Iterator
@@ -38,6 +38,8 @@ class Snapshot(NamedTuple):
 
 
 class Lazy(abc.Mapping[str, T]):
+    """A read-only dict that makes each value on its first look-up."""
+
     def __init__(self, makers: dict[str, Callable[[], T]]) -> None:
         self._makers = makers
         self._made: dict[str, T] = {}
@@ -58,7 +60,10 @@ class Lazy(abc.Mapping[str, T]):
 
 
 class Mapping:
-    """Given `errors`, expansion runs the checks of meaning and reports there."""
+    """A loaded mapping: the provider, and its resources and other entries by type name.
+
+    Given `errors`, compiling an entry also checks it, and reports there.
+    """
 
     def __init__(
         self,
@@ -106,7 +111,7 @@ class Mapping:
         )
 
     def data_source(self, type_name: str) -> Entry | None:
-        """One that the mapping defines takes the place of one that a resource gives."""
+        """Find a data source. One that the mapping defines wins over one that a resource gives."""
         if type_name in self.own_data_sources:
             return self.own_data_sources[type_name]
         if type_name in self.resources and self.resources[type_name].readable:

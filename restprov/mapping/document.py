@@ -39,6 +39,8 @@ _QUOTE_IT = 'a value that starts with "{" or holds braces inside {...} needs quo
 
 
 class Unreadable(Diagnostic):
+    """A file that can't be read or parsed, with the position and the cause."""
+
     def __init__(self, position: Position, cause: str) -> None:
         super().__init__(one_line(f"{position}: {cause}"))
         self.position = position
@@ -46,6 +48,8 @@ class Unreadable(Diagnostic):
 
 
 class Document(NamedTuple):
+    """One parsed file, which can tell the line and column of any part of its data."""
+
     path: Path
     content: bytes
     data: Any
@@ -73,7 +77,7 @@ class Document(NamedTuple):
 
 
 def read_document(path: Path, errors: MappingErrors | None = None) -> Document:
-    """Given `errors`, a duplicate key goes there, and the reading goes on."""
+    """Parse a file, or raise Unreadable. Given `errors`, a duplicate key is reported there instead."""
     content = _read_bytes(path)
     builder = _Builder(path, errors)
     try:
@@ -101,7 +105,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _as_yaml(path: Path, content: bytes) -> str | bytes:
-    """JSON writes an emoji as two escapes, and may hold raw control characters. libyaml refuses both."""
+    """Rewrite what libyaml refuses in JSON: an emoji as two escapes, and raw control characters."""
     if path.suffix.lower() != ".json" and not _is_json(content):
         return content
     return _JSON_ESCAPE.sub(_yaml_escape, content.decode(json.detect_encoding(content)))
@@ -280,5 +284,5 @@ def _mark(event: Any) -> tuple[int, int]:
 
 
 def _is_missing(value: Any) -> bool:
-    """To YAML, an unquoted `{placeholder}` is a map whose one key has no value."""
+    """Whether a key has no value, which is how YAML reads an unquoted `{placeholder}`."""
     return isinstance(value, yaml.ScalarEvent) and not value.value and not value.style

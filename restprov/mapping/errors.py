@@ -1,4 +1,4 @@
-"""The faults of a mapping, less those that only follow from another."""
+"""Collects a mapping's errors, and hides those that only follow from another."""
 
 from typing import NamedTuple
 
@@ -12,14 +12,16 @@ class _Error(NamedTuple):
     position: Position
     steps: Steps
     message: str
-    # It is in the text itself, so it stays whatever else is mended.
+    # It lies in the text at this one place, so fixing other errors can't make it go away.
     is_local: bool
 
 
 class MappingErrors:
+    """The errors found while loading a mapping or a samples file, each with its line."""
+
     def __init__(self) -> None:
         self._errors: list[_Error] = []
-        # Each part of an entry with a spoilt part inside it, and each whose contents depend on one.
+        # The parts of entries that contain an invalid part, and those whose contents depend on one.
         self._around_invalid: set[Steps] = set()
         self._inside_invalid: set[Steps] = set()
         # Whether all the arguments of the provider block are known.
@@ -28,13 +30,14 @@ class MappingErrors:
         self.defaults_are_whole = True
 
     def add(self, place: SourceLocation, message: str, *, is_local: bool = True) -> None:
+        """Record an error. One that isn't `is_local` is hidden if an invalid part might explain it."""
         self._errors.append(_Error(place.position, place.steps, message, is_local))
 
     def add_at(self, position: Position, message: str, steps: Steps = ()) -> None:
         self._errors.append(_Error(position, steps, message, True))
 
     def mark_invalid(self, steps: Steps) -> None:
-        """Withholds each uncertain fault that this unreadable part might explain. `()` is a whole file."""
+        """Note that this part can't be read, to hide errors that may follow from it. `()` is a whole file."""
         if steps[:1] in ((), ("provider",)) or "auth" in steps:
             self.provider_is_whole = False
         if steps in (("defaults",), ("defaults", "attributes")):
@@ -61,7 +64,7 @@ class MappingErrors:
         )
 
     def lines(self) -> list[str]:
-        """In the files' order. What an alias or `defaults` repeats is given once."""
+        """Format the errors in the files' order. One that an alias or `defaults` repeats is given once."""
         lines: dict[tuple[Position, str], str] = {}
         for position, steps, message, is_local in sorted(self._errors, key=lambda error: error.position):
             if is_local or not self._may_be_knock_on(steps):
@@ -76,7 +79,7 @@ class MappingErrors:
 
 
 def one_line(text: str) -> str:
-    """A message quotes what the file has, which may be of any length. Its remedy is at the end."""
+    """Make a message one printable line. A long one loses its middle, since the fix is at the end."""
     if len(text) > 2 * _KEPT_AT_EACH_END:
         text = f"{text[:_KEPT_AT_EACH_END]} ... {text[-_KEPT_AT_EACH_END:]}"
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

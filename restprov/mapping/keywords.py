@@ -95,14 +95,14 @@ _END_ANCHOR = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\\\]])*\]|(\$)", re.DOTALL)
 
 
 def _pattern(_: Any, pattern: str, data: Any, __: Any) -> Iterator[ValidationError]:
-    """Python's `$` also holds before a final line break, where that of JSON Schema doesn't."""
+    """Check `pattern` with JSON Schema's `$`, since Python's also matches before a final line break."""
     strict = _END_ANCHOR.sub(lambda found: r"\Z" if found[1] else found[0], pattern)
     if isinstance(data, str) and not re.search(strict, data):
         yield ValidationError(f"{data!r} does not match {pattern!r}")
 
 
 def _multiple_of(_: Any, step: int | Decimal, data: Any, __: Any) -> Iterator[ValidationError]:
-    """Decimal's own remainder fails beyond 28 digits."""
+    """Check `multipleOf` with fractions, since Decimal's own remainder fails beyond 28 digits."""
     if type(data) in (int, _Number) and Fraction(data) % Fraction(step):
         yield ValidationError(f"{data} is not a multiple of {step}")
 
@@ -122,7 +122,7 @@ def _is_pattern(pattern: object) -> bool:
 
 
 def keyword_errors(schema: Any, type_: Type = DYNAMIC) -> list[tuple[Steps, str]]:
-    """What is wrong with these rules for a value of this type, and where."""
+    """Return each error in the `validate` rules for a value of this type, with its path."""
     return list(_ineffective_keywords(schema, type_, ())) or _malformed_keywords(dump_json(schema))
 
 
@@ -134,7 +134,7 @@ def _malformed_keywords(text: str) -> list[tuple[Steps, str]]:
 
 
 def _ineffective_keywords(schema: Any, type_: Type, steps: Steps) -> Iterator[tuple[Steps, str]]:
-    """JSON Schema would ignore these, and so check nothing."""
+    """Report keywords that JSON Schema would ignore, since they would check nothing."""
     for key, value in schema.items() if isinstance(schema, dict) else ():
         at = (*steps, key)
         if key not in KEYWORDS:
@@ -162,7 +162,7 @@ def _subschema_type(keyword: str, type_: Type) -> Type:
 
 
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
-    """How a wholly known value breaks the attribute's rules."""
+    """Yield a path and a message for each of the attribute's rules that a wholly known value breaks."""
     validator = _Validator(attribute.validate, format_checker=_FORMATS, registry=referencing.Registry())
     is_secret = any(part.sensitive for part in descendants((attribute,)))
     for error in validator.iter_errors(_readable(_as_data(attribute.type, value))):

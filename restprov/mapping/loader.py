@@ -18,11 +18,11 @@ _SECTIONS = ("resources", "data_sources", "ephemeral_resources", "actions", "fun
 
 
 def load_mapping(path: Path) -> Mapping:
-    """Raises a Diagnostic that lists every fault, one to a line."""
+    """Read and check a mapping. Raises one Diagnostic that lists every error, one to a line."""
     errors = MappingErrors()
     documents = read_sources(path, errors)
     root = documents[0].data
-    # The check of structure removes a malformed version and mends a misspelt one. Neither is missing.
+    # The check of structure removes a malformed version and repairs a misspelt one. Neither is missing.
     had_version = isinstance(root, dict) and "version" in root
     maps = [document for document in documents if isinstance(document.data, dict)]
     for document in documents:
@@ -67,7 +67,7 @@ def _snapshot(
 
 
 def _check_meaning(mapping: Mapping, errors: MappingErrors) -> None:
-    # Expanding an entry is what checks it.
+    # Compiling an entry is what checks it.
     sections = (mapping.own_data_sources, mapping.ephemeral_resources, mapping.actions, mapping.functions)
     for section in sections:
         list(section.values())

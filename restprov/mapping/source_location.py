@@ -16,7 +16,10 @@ class Position(NamedTuple):
 
 
 class SourceLocation(NamedTuple):
-    """Finding the line means parsing the files, so that waits until a message needs it."""
+    """A place in the mapping, as the keys and indexes that lead to it.
+
+    Finding its line means parsing the files, so that waits until a message needs it.
+    """
 
     locate: Callable[[Steps], Position]
     steps: Steps = ()

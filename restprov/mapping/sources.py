@@ -19,7 +19,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def read_sources(path: Path, errors: MappingErrors) -> list[Document]:
-    """Each file once, the one named first. A fault in an included file goes to `errors`."""
+    """Read `path` and then each file that it includes, once. An included file's errors go to `errors`."""
     documents: list[Document] = []
     seen = {Path(os.path.realpath(path))}
 
@@ -57,7 +57,7 @@ def read_sources(path: Path, errors: MappingErrors) -> list[Document]:
 
 
 def merge_sources(documents: list[Document], errors: MappingErrors) -> dict[str, dict[str, Any]]:
-    """The sections of all files, joined. A name may be defined only once."""
+    """Join the sections of all files, and report any name that is defined twice."""
     merged: dict[str, dict[str, Any]] = {}
     owners: dict[Steps, Document] = {}
     for document in documents:

@@ -49,7 +49,7 @@ def _validator() -> Any:
         return type(attribute), *((key, type(item) if key in typed else repr(item)) for key, item in items)
 
     def follow(validator: Any, reference: str, data: Any, _: Any) -> list[ValidationError]:
-        """Attributes are most of a large mapping, and come in few outlines. Each is checked once."""
+        """Follow a `$ref`, checking alike attributes only once, since they are most of a large mapping."""
         name, signature = reference.rpartition("/")[2], None
         if name == "attribute":
             signature = signature_of(data)
@@ -66,7 +66,7 @@ def _validator() -> Any:
 
 
 def check_structure(document: Document, errors: MappingErrors) -> None:
-    """Mends or removes each malformed part of the data, so that the rest can be checked for meaning."""
+    """Report each malformed part, and repair or remove it so that the rest can be checked for meaning."""
     repairer = _Repairer(document, errors)
     while violations := list(_validator().iter_errors(document.data)):
         repairer.repair(violations)
@@ -76,7 +76,7 @@ class _Repairer:
     def __init__(self, document: Document, errors: MappingErrors) -> None:
         self.document = document
         self.errors = errors
-        # The keys that were renamed or removed, under the id() of their map: their fault has been told.
+        # The keys that were renamed or removed, under the id() of their map: their error is reported.
         self.repaired: set[tuple[int, str | int]] = set()
 
     def repair(self, violations: list[ValidationError]) -> None:

@@ -59,9 +59,9 @@ def debug_server(mapping: str) -> Iterator[str]:
     relay = Relay(connections.admit)
     relay.forward_to(server.start())
     with listener.private_folder() as folder, contextlib.closing(connections):
-        door = listener.listen(folder)
-        threading.Thread(target=relay.accept_forever, args=(door.socket, None), daemon=True).start()
-        yield door.address
+        endpoint = listener.listen(folder)
+        threading.Thread(target=relay.accept_forever, args=(endpoint.socket, None), daemon=True).start()
+        yield endpoint.address
 
 
 def reattach_value(source: str, socket_path: str) -> str:
@@ -70,7 +70,7 @@ def reattach_value(source: str, socket_path: str) -> str:
         "Protocol": "grpc",
         "ProtocolVersion": PROTOCOL_VERSION,
         "Pid": os.getpid(),
-        "Test": True,  # Or the CLI would kill this process when it has finished.
+        "Test": True,  # Keeps the CLI from killing this process when it has finished.
         "Addr": {"Network": "unix", "String": socket_path},
     }
     return json.dumps({source: attachment}, separators=(",", ":"))

@@ -1,4 +1,4 @@
-"""Spares the plugin's start the imports that libraries make for features that it doesn't use.
+"""Speeds up the plugin's start by putting off libraries' imports for features that it doesn't use.
 
 They would take about a third of a one-object plan's time. `python -X importtime` shows what is left.
 """

@@ -13,12 +13,14 @@ LAST_ANSWER_SECONDS = 0.2
 
 
 class Lifetime:
+    """Tracks the CLI's connections, and lets the main thread wait until the process should exit."""
+
     def __init__(self) -> None:
         self.peers: set[str] = set()
         self._parent = os.getppid()
         self._ended = threading.Event()
         self._hung_up = threading.Event()
-        self._failure: Exception | None = None
+        self._error: Exception | None = None
 
     @contextlib.contextmanager
     def connection(self, peer: str) -> Iterator[None]:
@@ -30,8 +32,8 @@ class Lifetime:
             if self._ended.is_set():
                 self._hung_up.set()
 
-    def end(self, failure: Exception | None = None) -> None:
-        self._failure = failure
+    def end(self, error: Exception | None = None) -> None:
+        self._error = error
         self._ended.set()
 
     def wait(self) -> None:
@@ -40,8 +42,8 @@ class Lifetime:
             # Behind a wrapper, as always on Windows, the parent outlives the CLI. The CLI's pipe doesn't.
             if os.getppid() != self._parent or (not self.peers and _stdout_has_no_reader()):
                 return
-        if self._failure:
-            raise self._failure
+        if self._error:
+            raise self._error
         # The CLI hangs up as soon as it has the answer to Shutdown.
         self._hung_up.wait(LAST_ANSWER_SECONDS)
 

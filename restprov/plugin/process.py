@@ -39,9 +39,10 @@ def serve(mapping: str) -> None:
 
 
 def _stay_on_this_core() -> None:
-    """Each RPC passes through several threads, of which only one runs Python at a time.
+    """Pin the process to its current core, on Linux.
 
-    Waking the next on another core took a third of the provider's CPU time in a plan of 1,000 objects.
+    Each RPC passes through several threads, of which only one runs Python at a time. Waking the next on
+    another core took a third of the provider's CPU time in a plan of 1,000 objects.
     """
     if sys.platform == "linux":
         with contextlib.suppress(OSError), open("/proc/self/stat", "rb") as status:
@@ -59,8 +60,8 @@ def _run(mapping: str, listener: Listener, tls: MutualTls | None, lifetime: Life
             context, certificate = tls.finish() if tls else (None, b"")
             handshake.announce(listener.network, listener.address, certificate)
             relay.accept_forever(listener.socket, context)
-        except Exception as failure:
-            lifetime.end(failure)
+        except Exception as error:
+            lifetime.end(error)
 
     threading.Thread(target=meet_cli, daemon=True).start()
     with lean_imports():

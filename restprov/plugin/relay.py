@@ -16,7 +16,7 @@ Admit = Callable[[str], contextlib.AbstractContextManager[object]]
 
 
 class Relay:
-    """Can accept connections, and shake hands on them, while the gRPC server is still starting."""
+    """Accepts connections, ends their TLS and forwards them. It can start before the gRPC server does."""
 
     def __init__(self, admit: Admit) -> None:
         self._admit = admit

@@ -16,13 +16,13 @@ MOST_THREADS = 100_000
 OPTIONS = (
     ("grpc.max_receive_message_length", LARGEST_MESSAGE),
     ("grpc.max_send_message_length", LARGEST_MESSAGE),
-    # Or another process could listen on the same port, and be handed the relay's connections.
+    # Keeps other processes from listening on this port, and being handed the relay's connections.
     ("grpc.so_reuseport", 0),
 )
 
 
 class Server(grpc.GenericRpcHandler):
-    """Any local user can reach its port, so it serves only the peers in `service_of`: the relay's own."""
+    """The gRPC server. Any local user can reach its port, so it serves only the relay's own connections."""
 
     def __init__(self, service_of: Callable[[str], Service | None], on_shutdown: Callable[[], None]) -> None:
         self._service_of = service_of

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class MutualTls:
-    """Starts on the server's certificate at once. Make it before any thread starts, because it forks."""
+    """Makes the server's certificate in the background. It forks, so create it before any thread starts."""
 
     def __init__(self, folder: str, client_certificate: str) -> None:
         self._client_certificate = client_certificate

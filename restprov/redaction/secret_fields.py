@@ -36,12 +36,12 @@ def values_under(names: Set[str], data: Any) -> Iterator[Any]:
 
 
 def _is_prose(value: Any) -> bool:
-    """Rails, Laravel and ASP.NET refuse a field with {"errors": {"password": ["is too short"]}}."""
+    """Whether a value is a list of messages, as in Rails' {"errors": {"password": ["is too short"]}}."""
     return isinstance(value, list) and all(isinstance(text, str) and " " in text for text in value)
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
-    """A value in JSON that is cut off or quoted in a message. With no clear end, it is all the rest."""
+    """Read a value from JSON that is cut off or quoted in a message. With no clear end, take all the rest."""
     try:
         quoted = _SINGLE_QUOTED.match(text, start)
         value, end = (quoted[1], quoted.end()) if quoted else _DECODER.raw_decode(text, start)

@@ -20,14 +20,16 @@ _SHORT_WORDS = [re.compile(rf"(?<!\w)(?=(.{{{size}}})(?!\w))", re.DOTALL) for si
 # A longer one is kept in pieces, which bounds the work at any one place of a text.
 _PIECE = 256
 # This much of a secret's start is masked anywhere, and half of it where the text is visibly cut.
-_TELLING = 16
+_DISTINCTIVE_PREFIX = 16
 _CUT = re.compile(r"(%\w?|\\\w{0,4}|&#?\w{0,6})?(\.\.\.|…|\*\*\*|\Z)")
 # Forms write a space as "+", and base64 has two alphabets. The others would change their length or
 # depend on their neighbours in lower case.
-_ALIKE = {"+": " ", "-": " ", "_": "/", "İ": "i", "Σ": "\u03c3", "ς": "\u03c3"}
+_FOLDS = {"+": " ", "-": " ", "_": "/", "İ": "i", "Σ": "\u03c3", "ς": "\u03c3"}
 
 
 class SecretIndex:
+    """A growing set of secrets, which finds them in text also when escaped, encoded or cut short."""
+
     def __init__(self) -> None:
         self._known: set[str] = set()
         self._short: set[str] = set()
@@ -48,7 +50,7 @@ class SecretIndex:
                 insort(self._by_head.setdefault(tuple(piece[:_HEAD]), []), piece)
 
     def find(self, text: str) -> list[Span]:
-        """In no order, and they may overlap."""
+        """Return the spans of `text` that hold secrets. They are in no order, and may overlap."""
         spans: list[Span] = []
         for layer in reversed(list(layers(text))) if self._known else ():
             spans = [*spans_in(layer, spans), *self._find_folded(_folded(layer))]
@@ -75,10 +77,14 @@ def _longest_whole(candidates: list[str], window: str) -> int:
 
 
 def _longest_start(candidates: list[str], window: str) -> int:
-    """For a reply that breaks off, or an API that shortens what it quotes."""
+    """Measure the longest start of a secret here, for a reply that breaks off or shortens what it quotes."""
     position = bisect_right(candidates, window)
     size = max(_shared(near, window) for near in candidates[max(position - 1, 0) : position + 1])
-    return size if size >= _TELLING or (size >= _TELLING // 2 and _CUT.match(window, size)) else 0
+    return (
+        size
+        if size >= _DISTINCTIVE_PREFIX or (size >= _DISTINCTIVE_PREFIX // 2 and _CUT.match(window, size))
+        else 0
+    )
 
 
 def _shared(one: str, other: str) -> int:
@@ -86,7 +92,7 @@ def _shared(one: str, other: str) -> int:
 
 
 def _folded(text: str) -> str:
-    for one, other in _ALIKE.items():
+    for one, other in _FOLDS.items():
         text = text.replace(one, other)
     return text.lower()
 

@@ -1,4 +1,4 @@
-"""The one definition of redaction."""
+"""Collects secret values, and masks them in text and in JSON data."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +20,7 @@ Source = Callable[[], Iterable[Any]]
 
 
 class Secrets:
-    """What must not be shown. Gathering is put off until some text is about to be."""
+    """The values that must not be shown. They are indexed only when some text is about to be masked."""
 
     def __init__(self) -> None:
         self._changing: list[Source] = []
@@ -34,29 +34,30 @@ class Secrets:
         self.add_lazily(lambda: values)
 
     def add_lazily(self, source: Source) -> None:
-        """`source` is asked once, if ever."""
+        """Add the secrets that `source` gives. It is called at most once, when they are first needed."""
         self._unread.append(source)
 
     def add_source(self, source: Source) -> None:
-        """`source` is asked whenever text is to be masked, so its values may change."""
+        """Add secrets that may change: `source` is called whenever text is to be masked."""
         self._changing.append(source)
 
     def include(self, other: "Secrets") -> None:
-        """Also hides whatever `other` has, now or later."""
+        """Also mask whatever `other` has, now or later."""
         if other not in self._included:
             self._included.append(other)
 
     def add_fields(self, names: Iterable[str]) -> None:
-        """Names under which the API's JSON holds secrets, whatever their values."""
+        """Add field names under which the API's JSON holds secrets, whatever their values."""
         self._fields.update(names)
 
     def learn(self, data: Any) -> None:
-        """Takes note of what JSON data holds under a secret name."""
+        """Add the values that JSON data holds under those field names."""
         # A closure over `self` would keep every reply until the collector runs.
         if fields := self._fields:
             self.add_lazily(lambda: values_under(fields, data))
 
     def masker(self) -> Callable[[str], str]:
+        """Return a function that masks text, for masking many texts with one look at the sources."""
         finders = [secrets._finder() for secrets in (self, *self._included)]
 
         @cache

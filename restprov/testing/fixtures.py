@@ -35,7 +35,7 @@ def _suits(item: pytest.Item, cli: str) -> bool:
 
 @pytest.fixture(scope="session")
 def provider_cache(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """Stands in for the user's cache folder during the test session."""
+    """A folder that stands in for the user's cache during the test session."""
     return tmp_path_factory.mktemp("cache")
 
 

@@ -78,7 +78,7 @@ def _finish_dynamic(value: Any) -> Value:
 
 
 def _finisher(type_: Type) -> Converter | None:
-    """What is left to do once msgpack has unpacked a value: only numbers and dynamics need work."""
+    """Compile the conversion that follows msgpack's unpacking. Only numbers and dynamics need one."""
     if type_.kind in ("number", "integer"):
         return _finish_number
     if type_.kind == "dynamic":

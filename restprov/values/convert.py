@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 
 
 class ConversionError(ValueError):
-    """Data that a type can't hold. Says its shape and never its value."""
+    """Data that a type can't hold. The message gives its shape, and never its value, which may be secret."""
 
     def __init__(self, expected: str, data: Any) -> None:
         super().__init__(f"expected {expected}, found {shape_of(data)}")
@@ -27,7 +27,7 @@ class ConversionError(ValueError):
 
 
 def clean_text(text: str) -> str:
-    """As Terraform stores it: NFC, with no lone surrogate."""
+    """Normalize text as Terraform stores it: NFC, with no lone surrogate."""
     return text if text.isascii() else normalize("NFC", text.encode(errors="replace").decode())
 
 
@@ -115,8 +115,8 @@ def collection(kind: str, element: Converter) -> Converter:
         for name, item in as_object(data).items():
             try:
                 result[clean_text(name)] = element(item)
-            except ConversionError as mismatch:
-                raise mismatch.under(Key(name)) from None
+            except ConversionError as error:
+                raise error.under(Key(name)) from None
         return result
 
     def convert_list(data: Any) -> Value:
@@ -128,8 +128,8 @@ def collection(kind: str, element: Converter) -> Converter:
         try:
             for item in data:
                 result.append(element(item))
-        except ConversionError as mismatch:
-            raise mismatch.under(Member() if kind == "set" else len(result)) from None
+        except ConversionError as error:
+            raise error.under(Member() if kind == "set" else len(result)) from None
         return result
 
     return convert_map if kind == "map" else convert_list
@@ -145,8 +145,8 @@ def record(members: dict[str, Converter]) -> Converter:
         for name, member in members.items():
             try:
                 result[name] = member(source.get(name))
-            except ConversionError as mismatch:
-                raise mismatch.under(name) from None
+            except ConversionError as error:
+                raise error.under(name) from None
         return result
 
     return convert

@@ -1,4 +1,4 @@
-"""Operations on JSON data. None changes its arguments."""
+"""Operations on JSON data, which never change their arguments."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,6 +7,7 @@ Field = tuple[str, ...]
 
 
 def dig(data: Any, field: Field) -> Any:
+    """Return the value under these nested keys, or None if there is none."""
     for name in field:
         if type(data) is not dict:
             return None
@@ -15,7 +16,7 @@ def dig(data: Any, field: Field) -> Any:
 
 
 def deep_merge(*objects: dict[str, Any] | None) -> dict[str, Any]:
-    """Later objects win. Objects inside them merge in turn, and everything else is replaced."""
+    """Merge objects, and those inside them. For any other value, the later one wins."""
     merged: dict[str, Any] = {}
     for source in objects:
         for name, value in (source or {}).items():
@@ -25,7 +26,7 @@ def deep_merge(*objects: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def without(data: dict[str, Any], fields: Iterable[Field]) -> dict[str, Any]:
-    """`data` less these fields, and less any object that held nothing else."""
+    """Copy `data` without these fields, and without any object that held nothing else."""
     kept = dict(data)
     for name, *rest in fields:
         if not rest:

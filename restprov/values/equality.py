@@ -51,6 +51,7 @@ def meaning(type_: Type, value: Value) -> Value:
 
 
 def equal(type_: Type, one: Value, other: Value, fold: Callable[[Value], Value] | None = None) -> bool:
+    """Whether two values of a type are the same: sets in any order, and `json` by its meaning."""
     if one == other:
         return True
     if type(one) is Dynamic and type(other) is Dynamic:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def parse_json(text: str | bytes) -> Any:
-    """Raises ValueError for anything that isn't JSON."""
+    """Parse JSON with exact numbers. Raises ValueError for anything else."""
     try:
         return json.loads(text, parse_float=bounded_decimal, parse_constant=bounded_decimal)
     except RecursionError:
@@ -36,7 +36,7 @@ def dump_json(data: Any, *, sort: bool = False) -> str:
 
 
 def _with_escapes(data: Any) -> Any:
-    """An API that cuts an emoji in half sends a lone surrogate, which JSON can hold only as an escape."""
+    """Escape lone surrogates, which an API sends if it cuts an emoji in half, and UTF-8 can't hold."""
     import msgspec
 
     if isinstance(data, dict):

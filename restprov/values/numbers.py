@@ -22,6 +22,7 @@ def bounded_decimal(text: str) -> Decimal:
 
 
 def exact(number: Number | float) -> Number:
+    """Return a number as an int if it is whole, and else as a Decimal."""
     if isinstance(number, int):
         return number
     if isinstance(number, float):
@@ -44,6 +45,6 @@ def parse_number(text: str) -> Number | None:
 
 
 def number_text(number: Number) -> str:
-    """The one spelling of a number: no exponent, no trailing zero."""
+    """Format a number in its one spelling: no exponent, no trailing zero."""
     number = exact(number)
     return str(number) if isinstance(number, int) else format(number, "f").rstrip("0")

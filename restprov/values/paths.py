@@ -10,7 +10,7 @@ class Key(str):
 
 
 class Member(str):
-    """An element of a set. Terraform can't point at one, so its paths end at the set."""
+    """A path's step into an element of a set. Terraform can't point at one, so its paths end at the set."""
 
     __slots__ = ()
 

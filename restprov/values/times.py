@@ -15,7 +15,7 @@ _EPOCH_IN_MILLISECONDS = 10**11
 
 
 def parse_duration(value: Any) -> Decimal | None:
-    """Seconds in `90`, `1h30m`, `500ms` or `PT90M`; None for anything else."""
+    """Return the seconds in `90`, `1h30m`, `500ms` or `PT90M`, and None for anything else."""
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
         return Decimal(value)
     if not isinstance(value, str) or len(value) > 200:

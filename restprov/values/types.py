@@ -21,7 +21,7 @@ UNKNOWN: Final = Unknown()
 
 
 class Type(NamedTuple):
-    """`integer` and `json` are a number and a string to Terraform, with more rules."""
+    """An attribute's type. `integer` and `json` are a number and a string to Terraform, with more rules."""
 
     kind: str
     inner: "Type | None" = None
@@ -37,7 +37,7 @@ class Type(NamedTuple):
         return self.inner.innermost if self.inner else self
 
     def around(self, innermost: "Type") -> "Type":
-        """The same collections, holding another type."""
+        """Return the same nesting of collections with another innermost type."""
         return Type(self.kind, self.inner.around(innermost)) if self.inner else innermost
 
     def __str__(self) -> str:

@@ -190,7 +190,7 @@ def test_a_string_that_may_be_a_choice_is_not_cleared_with_an_empty_one(tmp_path
 def test_an_optional_name_in_the_updates_own_schema_renames(tmp_path):
     stored, create = record(name=STRING, size=INTEGER), record("name", name=STRING, size=INTEGER)
     update = record(name=STRING, size=INTEGER, new_name=STRING)
-    drafted = Drafted(tmp_path, document(crud(stored, create, update, hole="name")))
+    drafted = Drafted(tmp_path, document(crud(stored, create, update, placeholder="name")))
     assert drafted.requests()["update"] == "PUT /widgets/{prior.name}"
     assert drafted.attributes() == {
         "name": {"type": "string", "required": True, "force_new": False},

@@ -155,7 +155,9 @@ def test_a_damaged_document_gives_a_valid_draft_or_a_clear_refusal(tmp_path):
         reply=record(items=array(ref("Widget")), next=STRING), parameters=[parameter("limit")]
     )
     paths = crud(ref("Widget"), listing=listing, method="patch")
-    paths |= crud(ref("Widget"), record(name=name), path="/shops/{id}/parts", hole="name", listing=listing)
+    paths |= crud(
+        ref("Widget"), record(name=name), path="/shops/{id}/parts", placeholder="name", listing=listing
+    )
     spec = document(paths, schemas, {"key": {"type": "apiKey", "in": "header", "name": "Authorization"}})
     drafts = 0
     for seed in range(200):

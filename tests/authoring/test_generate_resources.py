@@ -37,7 +37,7 @@ def test_a_tidy_resource_needs_only_its_path(tmp_path):
 
 
 def test_a_child_takes_its_parents_id_under_the_parents_name(tmp_path):
-    paths = crud(WIDGET, path="/api/v2/categories/{id}/widgets", hole="widgetId")
+    paths = crud(WIDGET, path="/api/v2/categories/{id}/widgets", placeholder="widgetId")
     drafted = Drafted(tmp_path, document(paths))
     assert drafted.requests("category_widget") == {"path": "/api/v2/categories/{category_id}/widgets"}
     assert drafted.attributes("category_widget")["category_id"] == {"type": "string", "required": True}
@@ -174,7 +174,7 @@ def test_required_parameters_become_constants_attributes_and_arguments(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("hole", "keys", "expected"),
+    ("placeholder", "keys", "expected"),
     [
         ("widgetId", {}, "widget_id"),
         ("spare_widget_id", {}, "id"),
@@ -184,9 +184,11 @@ def test_required_parameters_become_constants_attributes_and_arguments(tmp_path)
         ("widget", {"schema": INTEGER, "description": "The ID of the widget"}, "id"),
     ],
 )
-def test_the_items_hole_is_matched_to_a_field(tmp_path, hole, keys, expected):
-    paths = crud(record("name", id=ID, number=ID, widget_id=ID, name=STRING, colour=STRING), hole=hole)
-    paths[f"/widgets/{{{hole}}}"]["parameters"] = [parameter(hole, "path", **keys)]
+def test_the_items_placeholder_is_matched_to_a_field(tmp_path, placeholder, keys, expected):
+    paths = crud(
+        record("name", id=ID, number=ID, widget_id=ID, name=STRING, colour=STRING), placeholder=placeholder
+    )
+    paths[f"/widgets/{{{placeholder}}}"]["parameters"] = [parameter(placeholder, "path", **keys)]
     read = Drafted(tmp_path, document(paths)).requests().get("read", "GET /widgets/{id}")
     assert read == f"GET /widgets/{{{expected}}}"
 
@@ -196,7 +198,7 @@ def _with_create(create):
 
 
 def _ambiguous_key():
-    paths = crud(record(id=ID, number=ID, name=STRING), hole="widget")
+    paths = crud(record(id=ID, number=ID, name=STRING), placeholder="widget")
     paths["/widgets/{widget}"]["parameters"] = [parameter("widget", "path")]
     return paths
 

@@ -1,4 +1,4 @@
-"""The samples file: references, and faults that are named before anything is sent."""
+"""The samples file: references, and errors that are named before anything is sent."""
 
 import pytest
 
@@ -61,7 +61,7 @@ def test_references_take_the_updated_values_and_other_text_stays_text(verify, ap
 
 
 @pytest.mark.parametrize(
-    ("line", "fault"),
+    ("line", "error"),
     [
         ("repos: {}", '2:1: repos: the mapping has no resource "repos"; did you mean "repo"?'),
         ("repo: [1]", "2:1: repo: a sample must be a map"),
@@ -86,16 +86,16 @@ def test_references_take_the_updated_values_and_other_text_stays_text(verify, ap
         ("flag: {create: {name: a}}", '2:1: flag: with "read: false", nothing can tell'),
     ],
 )
-def test_a_fault_is_named_with_its_line_before_any_request(verify, api, line, fault):
+def test_an_error_is_named_with_its_line_before_any_request(verify, api, line, error):
     result = verify(MAPPING, ORG + line)
 
     assert result.status == 1
     (only,) = result.err.splitlines()
-    assert only.startswith(f"samples.yaml:{fault}")
+    assert only.startswith(f"samples.yaml:{error}")
     assert api.requests == []
 
 
-def test_all_faults_are_listed_at_once(verify):
+def test_all_errors_are_listed_at_once(verify):
     result = verify(MAPPING, "org: {create: {nam: a}}\nrepos: {}")
 
     assert len(result.err.splitlines()) == 3

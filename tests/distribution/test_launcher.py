@@ -154,7 +154,7 @@ def test_it_says_when_the_cli_will_not_find_restprov(here, capsys, monkeypatch):
     assert "needs restprov on PATH" in capsys.readouterr().err
 
 
-def test_a_faulty_mapping_installs_nothing(here, capsys):
+def test_an_invalid_mapping_installs_nothing(here, capsys):
     Path("shop.yaml").write_text("version: 1\nprovider: {name: ../x}\n")
     assert main(["install", "shop.yaml"]) == 1
     assert "shop.yaml:2:" in capsys.readouterr().err

@@ -23,7 +23,7 @@ class Files:
     def load(self, text, name="m.yaml"):
         return load_mapping(self.write(text, name))
 
-    def faults(self, text, name="m.yaml"):
+    def errors(self, text, name="m.yaml"):
         with pytest.raises(Diagnostic) as raised:
             self.load(text, name)
         return str(raised.value).splitlines()

@@ -1,4 +1,4 @@
-"""Each fault is told once, at its place and with its remedy, and brings no other in its wake."""
+"""Each error is reported once, at its place and with its fix, and brings no other in its wake."""
 
 import pytest
 
@@ -75,10 +75,10 @@ def cases(table):
     x: {type: object, attributes: {a: {type: bool, write_only: true}, a_version: bool}} => defined too
     """),
 )
-def test_a_faulty_attribute_gives_one_fault(files, attribute, told):
-    (fault,) = files.faults(files.around(f"path: /w\nread: {{query: {{a: b}}}}\n{ID}  {attribute}"))
-    assert fault.startswith("m.yaml:9:")
-    assert told in fault
+def test_an_invalid_attribute_gives_one_error(files, attribute, told):
+    (error,) = files.errors(files.around(f"path: /w\nread: {{query: {{a: b}}}}\n{ID}  {attribute}"))
+    assert error.startswith("m.yaml:9:")
+    assert told in error
 
 
 @pytest.mark.parametrize(
@@ -129,10 +129,10 @@ def test_a_faulty_attribute_gives_one_fault(files, attribute, told):
     auth: {type: api_key, prefix: '{self.id}'} => isn't in scope here
     """),
 )
-def test_a_faulty_key_of_a_resource_gives_one_fault(files, key, told):
-    (fault,) = files.faults(files.around(f"path: /w\n{key}\n{ID}"))
-    assert fault.startswith("m.yaml:6:")
-    assert told in fault
+def test_an_invalid_key_of_a_resource_gives_one_error(files, key, told):
+    (error,) = files.errors(files.around(f"path: /w\n{key}\n{ID}"))
+    assert error.startswith("m.yaml:6:")
+    assert told in error
 
 
 @pytest.mark.parametrize(
@@ -169,9 +169,9 @@ def test_a_faulty_key_of_a_resource_gives_one_fault(files, key, told):
         ),
     ],
 )
-def test_a_resource_whose_parts_do_not_fit_gives_one_fault(files, body, told):
-    (fault,) = files.faults(files.around(body))
-    assert told in fault
+def test_a_resource_whose_parts_do_not_fit_gives_one_error(files, body, told):
+    (error,) = files.errors(files.around(body))
+    assert told in error
 
 
 @pytest.mark.parametrize(
@@ -201,10 +201,10 @@ def test_a_resource_whose_parts_do_not_fit_gives_one_fault(files, body, told):
     version: 1 => duplicate key "version", first on line 1
     """),
 )
-def test_a_faulty_section_gives_one_fault(files, text, told):
-    (fault,) = files.faults(f"version: 1\n{text}")
-    assert fault.startswith("m.yaml:2:")
-    assert told in fault
+def test_an_invalid_section_gives_one_error(files, text, told):
+    (error,) = files.errors(f"version: 1\n{text}")
+    assert error.startswith("m.yaml:2:")
+    assert told in error
 
 
 @pytest.mark.parametrize(
@@ -217,12 +217,12 @@ def test_a_faulty_section_gives_one_fault(files, text, told):
         ("version: 2", "write 1"),
     ],
 )
-def test_a_file_without_version_1_gives_one_fault(files, text, told):
-    (fault,) = files.faults(text)
-    assert told in fault
+def test_a_file_without_version_1_gives_one_error(files, text, told):
+    (error,) = files.errors(text)
+    assert told in error
 
 
-def test_check_lists_every_fault_of_every_file_in_order(files, capsys):
+def test_check_lists_every_error_of_every_file_in_order(files, capsys):
     files.write(
         "resources:\n  widget: {path: /w}\n  part:\n    path: /p/{nme}\n    attributes: {name: string}",
         "n.yaml",
@@ -251,27 +251,27 @@ def test_check_lists_every_fault_of_every_file_in_order(files, capsys):
     assert "also defined at m.yaml:4:3" in lines[6]
 
 
-def test_a_fault_that_defaults_or_an_alias_repeats_is_told_once_where_it_is_written(files):
-    faults = files.faults("""
+def test_an_error_that_defaults_or_an_alias_repeats_is_told_once_where_it_is_written(files):
+    errors = files.errors("""
         version: 1
         defaults: {select: 'data[', attributes: {id: string}}
         resources:
           a: {path: /a, attributes: {x: &x {type: bool, sensitiv: true}}}
           b: {path: /b, attributes: {y: *x}}
     """)
-    assert [fault.split(": ")[0] for fault in faults] == ["m.yaml:2:12", "m.yaml:4:49"]
+    assert [error.split(": ")[0] for error in errors] == ["m.yaml:2:12", "m.yaml:4:49"]
 
 
-def test_a_broken_included_file_is_the_only_fault(files):
+def test_a_broken_included_file_is_the_only_error(files):
     files.write("provider: {auth: {type: bearer}\n", "provider.yaml")
-    (fault,) = files.faults("""
+    (error,) = files.errors("""
         version: 1
         include: provider.yaml
         resources: {a: {path: /a, read: {headers: {T: '{provider.token}'}}}}
     """)
-    assert fault.startswith("provider.yaml:2:1: ")
+    assert error.startswith("provider.yaml:2:1: ")
 
 
 def test_check_is_brief_about_a_sound_mapping(files, capsys):
     assert main(["check", str(files.write(files.around(f"path: /w\n{ID}")))]) == 0
-    assert capsys.readouterr().out == 'm.yaml: no faults; provider "shop" has 1 resource\n'
+    assert capsys.readouterr().out == 'm.yaml: no errors; provider "shop" has 1 resource\n'

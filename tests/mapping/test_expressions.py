@@ -170,7 +170,7 @@ def test_a_plan_refuses_a_bad_segment_also_before_a_query():
     assert raised.value.path == ("x",)
 
 
-def test_any_text_as_a_template_gives_faults_or_a_path():
+def test_any_text_as_a_template_gives_errors_or_a_path():
 
     chance = random.Random(3)
     pieces = [*"{{{}}}+'\"`\\/ .[]?|&@*(),:1", "s", "big", "self", "lower(", "null", "é"]

@@ -1,4 +1,4 @@
-"""A fault's remedy is one that can be followed."""
+"""An error's fix is one that can be followed."""
 
 import json
 
@@ -8,7 +8,7 @@ WIDGET = "path: /w\nattributes: {id: {type: string, computed: true}}\n"
 
 
 @pytest.mark.parametrize(
-    ("keys", "remedy"),
+    ("keys", "fix"),
     [
         ("auth: basic", "write a map, such as {type: basic}"),
         ("auth: token", "write a map, such as {type: bearer}"),
@@ -21,13 +21,13 @@ WIDGET = "path: /w\nattributes: {id: {type: string, computed: true}}\n"
         (r'description: "\ud83d\ude00"', r'as one escape such as "\U0001F600"'),
     ],
 )
-def test_a_fault_says_what_to_write(files, keys, remedy):
-    [fault] = files.faults(files.around(WIDGET + keys))
-    assert fault.endswith(remedy)
+def test_an_error_says_what_to_write(files, keys, fix):
+    [error] = files.errors(files.around(WIDGET + keys))
+    assert error.endswith(fix)
 
 
 @pytest.mark.parametrize("name", ["m.json", "m.yaml", "mapping"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_json_with_an_escaped_emoji_needs_no_remedy_under_any_name(files, name, encoding):
+def test_json_with_an_escaped_emoji_needs_no_fix_under_any_name(files, name, encoding):
     text = json.dumps({"version": 1, "provider": {"description": "\U0001f600"}})
     assert files.load(text.encode(encoding), name).provider.description == "\U0001f600"

@@ -1,4 +1,4 @@
-"""Seeded mutations of valid mappings give faults or a schema, and random ones give a schema that loads."""
+"""Seeded mutations of valid mappings give errors or a schema, and random ones give a schema that loads."""
 
 import copy
 import json
@@ -41,7 +41,7 @@ ODD_VALUES = [
     ),
     *({"type": "object"}, {"type": "login", "request": {}}, {"until": "gone"}, {"by": "@"}, {"type": "page"}),
 ]
-FAULT = re.compile(r"m\.(json|yaml):\d+:\d+: .+[;?] ?.*")
+ERROR = re.compile(r"m\.(json|yaml):\d+:\d+: .+[;?] ?.*")
 
 
 def slots(node):
@@ -69,14 +69,14 @@ def passes(files, content, name):
     try:
         mapping = files.load(content, name)
     except Diagnostic as diagnostic:
-        assert [line for line in str(diagnostic).split("\n") if not FAULT.fullmatch(line)] == []
+        assert [line for line in str(diagnostic).split("\n") if not ERROR.fullmatch(line)] == []
         return False
     assert describe(Mapping(mapping.snapshot)) == describe(mapping)
     return True
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_mutated_data_gives_located_faults_or_a_schema(files, example, seed=1, rounds=150):
+def test_mutated_data_gives_located_errors_or_a_schema(files, example, seed=1, rounds=150):
     chance, text, verdicts = random.Random(seed), dump_json(read_document(example).data), set()
     for _ in range(rounds):
         data = json.loads(text)
@@ -87,7 +87,7 @@ def test_mutated_data_gives_located_faults_or_a_schema(files, example, seed=1, r
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_mutated_text_gives_located_faults_or_a_schema(files, example, seed=1, rounds=100):
+def test_mutated_text_gives_located_errors_or_a_schema(files, example, seed=1, rounds=100):
     chance, text, verdicts = random.Random(seed), example.read_bytes(), set()
     anchors = [b" *" + name + b" #" for name in re.findall(rb" &(\w+)", text)]
     for _ in range(rounds):

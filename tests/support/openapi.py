@@ -38,12 +38,12 @@ def operation(body=None, reply=None, status="200", media_type="application/json"
     return {"responses": {status: response}, **keys}
 
 
-def crud(stored, create=None, update=None, *, path="/widgets", hole="id", method="put", listing=None):
+def crud(stored, create=None, update=None, *, path="/widgets", placeholder="id", method="put", listing=None):
     """The paths of one tidy resource. The writes take the stored schema unless they are given their own."""
     create = create or stored
     return {
         path: {"post": operation(create, stored, "201"), **({"get": listing} if listing else {})},
-        f"{path}/{{{hole}}}": {
+        f"{path}/{{{placeholder}}}": {
             "get": operation(reply=stored),
             method: operation(update or create, stored),
             "delete": operation(status="204"),

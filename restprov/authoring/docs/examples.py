@@ -21,7 +21,7 @@ def block(head: str, *parts: str) -> str:
 
 
 def assignments(values: dict[str, str]) -> str:
-    """One-line values first, aligned as `terraform fmt` has them."""
+    """Format `name = value` lines, with one-line values first and aligned as `terraform fmt` has them."""
     short = {name: value for name, value in values.items() if "\n" not in value}
     width = max(map(len, short), default=0)
     lines = "\n".join(f"{name:<{width}} = {value}" for name, value in short.items())
@@ -30,7 +30,7 @@ def assignments(values: dict[str, str]) -> str:
 
 
 class Example:
-    """Secrets, and values too particular to make up, come from variables that the example declares."""
+    """Builds one page's example, with variables for secrets and for values too particular to make up."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix

@@ -11,7 +11,10 @@ _STAMP = re.compile(r"# Written by `restprov docs`.*\n")
 
 
 def save_pages(pages: dict[str, str], folder: Path, provider: str) -> list[Path]:
-    """Writes all of them or none. Gives the files that it removed, of entries that the mapping has lost."""
+    """Write all the pages or none.
+
+    Remove those of entries that the mapping has lost, and return their paths.
+    """
     files = {folder / path: text for path, text in pages.items()}
     foreign = [
         file for file in files if (file.exists() or file.is_symlink()) and not _is_ours(file, provider)
@@ -32,7 +35,7 @@ def save_pages(pages: dict[str, str], folder: Path, provider: str) -> list[Path]
 
 
 def _stamped(text: str, provider: str) -> str:
-    """With a checksum in its front matter, which shows later that nobody has changed it."""
+    """Add a checksum to a page's front matter, which shows later that nobody has edited it."""
     checksum = hashlib.sha256(f"{provider}\n{text}".encode()).hexdigest()[:16]
     stamp = f"# Written by `restprov docs` ({checksum}); edit the mapping, not this page."
     return text.replace("\n", f"\n{stamp}\n", 1)

@@ -19,7 +19,7 @@ def schema_section(attributes: Attributes) -> Iterator[str]:
 
 
 def describe(attribute: Attribute, path: tuple[str, ...] = ()) -> str:
-    """One item of a list."""
+    """Describe an attribute as one item of a Markdown list."""
     marks = {"Sensitive": attribute.sensitive, "Write-only": attribute.write_only}
     traits = ", ".join([_type_name(attribute.type), *(mark for mark, holds in marks.items() if holds)])
     description = attribute.description.strip()
@@ -38,7 +38,7 @@ def _type_name(type_: Type) -> str:
 
 
 def fence(text: str, least: int) -> str:
-    """More backticks in a row than the text has, so that it can't end its own code span or block."""
+    """Return more backticks than the text has in a row, so that it can't end its own code span or block."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

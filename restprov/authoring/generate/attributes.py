@@ -21,7 +21,7 @@ _FREE_TEXT = re.compile(
 
 
 def body_attributes(views: Views, identity: Identity) -> dict[str, Entry]:
-    """The attributes besides those in the paths: first those that the user sets."""
+    """Draft the attributes that aren't in the paths, starting with those that the user sets."""
     create, stored = views.create, views.stored.shape
     describer = Describer(identity.noun, [create.body.shape, stored])
     attributes = dict(identity.attributes)
@@ -57,7 +57,7 @@ def _key(identity: Identity) -> Entry:
 
 
 def _is_set_by_api(source: str, views: Views) -> bool:
-    """For one schema that serves requests and replies, and doesn't mark IDs and dates as read-only."""
+    """Whether a field is an ID or a date that a shared schema failed to mark read-only."""
     name, stored = snake_case(source), views.stored.shape
     write = views.create if source in views.create.fields else views.update or views.create
     body = write.body.shape
@@ -96,7 +96,7 @@ def _add_role(entry: Entry, field: Field, views: Views) -> None:
 
 
 def _add_clear(entry: Entry, field: Field, *, nulls: bool) -> None:
-    """A partial update clears with null, unless the field doesn't take it."""
+    """Add a `clear` value if the field doesn't take the null that a partial update would send."""
     shape = field.written[-1]
     if (nulls and shape.nullable) or entry.get("sensitive"):
         return

@@ -16,6 +16,8 @@ _CREATE_VERBS = frozenset({"create", "add", "new", "upsert", "register"})
 
 @dataclass(frozen=True)
 class Endpoints:
+    """The create operation of one kind of object, with the paths of one item and of its collection."""
+
     create: Operation
     item: Route
     collection: Route | None
@@ -32,7 +34,7 @@ class Endpoints:
 
 
 def discover(routes: list[Route]) -> list[Endpoints]:
-    """In the document's order. The surer kinds of create claim their operations first."""
+    """Find each kind of object, in the document's order. The surer creates claim their operations first."""
     usable = [route for route in routes if _is_usable(route)]
     by_segments = {route.segments: route for route in sorted(usable, key=lambda route: len(route.operations))}
     found: dict[Operation, Endpoints] = {}
@@ -63,7 +65,7 @@ def _spare_posts(routes: list[Route], claimed: Container[Operation]) -> dict[str
 
 
 def _creating_puts(routes: list[Route], known: list[Endpoints]) -> Iterator[Operation]:
-    """A PUT that doesn't say what it does is taken to create, if nothing else makes such objects."""
+    """Yield the PUTs that don't say what they do, but must create, since nothing else makes such objects."""
     made = {_stored(endpoints.item).origin for endpoints in known} - {frozenset()}
     items = {endpoints.item for endpoints in known}
     for item in routes:
@@ -135,7 +137,7 @@ def _stored(item: Route) -> Shape:
 
 
 def _creates_elsewhere(item: Route, posts: list[Operation]) -> Iterator[Operation]:
-    """Such as `POST /orgs/{org}/teams` for `/teams/{id}`: the same noun, and the same fields."""
+    """Yield POSTs elsewhere with the item's noun and fields, as `/orgs/{org}/teams` for `/teams/{id}`."""
     stored = _stored(item)
     for post in posts:
         shape = post.body.shape if post.body and not post.reply.properties else post.reply

@@ -26,6 +26,8 @@ _NOT_A_NOUN = re.compile(r"apis?|rest|v?\d[\w.-]*|v\d+(alpha|beta)\d*")
 
 @dataclass(frozen=True)
 class Draft:
+    """A drafted mapping's text, with its resources and what it leaves out."""
+
     text: str
     resources: list[str]
     # Reasons, by path and by `$ref`.

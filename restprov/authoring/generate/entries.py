@@ -1,4 +1,4 @@
-"""The pieces of a draft, and their YAML. Comments rule out the YAML library's writer."""
+"""The pieces of a draft, and a writer for their YAML, since the library's can't write comments."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Entry(dict[str, object]):
 
 
 class Unmappable(Exception):
-    """Why some endpoints give no resource, as the summary says it."""
+    """Raised for endpoints that can't become a resource. Its text is the reason in the summary."""
 
 
 def to_yaml(entry: Entry) -> str:

@@ -60,6 +60,7 @@ class Content:
 
 
 def unwrap(body: Shape, noun: str) -> Content:
+    """Find the object inside a body's envelopes, such as `{"data": {...}}`."""
     fields: tuple[str, ...] = ()
     while len(fields) < _MAX_DEPTH and (field := _wrapper(body, noun)):
         fields, body = (*fields, field), body.properties[field]
@@ -81,7 +82,7 @@ def _wrapper(body: Shape, noun: str) -> str | None:
 
 
 def find_items(body: Shape, noun: str) -> Content | None:
-    """The objects in a list's reply."""
+    """Find the array of objects in a list's reply."""
     arrays = list(_arrays(body, ()))
     for wanted in ({noun}, _WRAPPERS):
         if named := [array for array in arrays if array.fields and singular(array.fields[-1]) in wanted]:

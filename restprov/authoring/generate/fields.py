@@ -73,7 +73,7 @@ class Describer:
         self._left = 0
 
     def describe(self, field: Field, name: str) -> Entry:
-        """An attribute that would pass the limits is tried with fewer levels, down to none."""
+        """Draft the attribute for a field. One that would pass the limits gets fewer levels, down to none."""
         for depth in (MAX_DEPTH, 2, 1):
             self._left = min(self._left_in_resource, MAX_CHILDREN if field.written else MAX_COMPUTED_CHILDREN)
             try:
@@ -149,7 +149,10 @@ class Describer:
 
 
 def _note_unmapped(entry: Entry, written: list[Shape], read: Shape | None) -> None:
-    """An object that the user sets gets only its writable fields: others would be unknown at each change."""
+    """List in a comment the read-only fields of an object that the user sets.
+
+    They are left unmapped, since they would be unknown at each change.
+    """
     if not written or not read:
         return
     writable = {snake_case(name) for shape in written for name in shape.writable}
@@ -159,7 +162,7 @@ def _note_unmapped(entry: Entry, written: list[Shape], read: Shape | None) -> No
 
 
 def shorten(attribute: Entry) -> object:
-    """The attribute as a person would write it."""
+    """Write an attribute as a person would: as its bare type, or with its keys in the usual order."""
     if attribute.keys() == {"type"} and not attribute.notes:
         return attribute["type"]
     ordered = Entry(**{key: attribute[key] for key in _KEY_ORDER if key in attribute})
@@ -184,7 +187,7 @@ def returned_as(field: Field) -> str | None:
 
 
 def _read_back(field: Field, entry: Entry) -> tuple[list[Shape], Shape | None]:
-    """Says where the read has the value, and gives the shapes that it is written and read in."""
+    """Add the keys that say where a read has the value, and return its written and read shapes."""
     if source := returned_as(field):
         read, path = field.holder.readable[source], field_path([source])
         if reference := _reference(field.shape, read):
@@ -202,7 +205,7 @@ def _read_back(field: Field, entry: Entry) -> tuple[list[Shape], Shape | None]:
 
 
 def _reference(written: Shape, read: Shape) -> tuple[Shape, str] | None:
-    """For a value that is written as `7` and read as `{"id": 7, ...}`: its plain shape, and `id`."""
+    """Match a value written as `7` and read as `{"id": 7, ...}`, and return its plain shape and `id`."""
     if written.kind == read.kind == "list":
         whole, values, read = written, [written.element], read.element
     else:

@@ -17,6 +17,8 @@ RESERVED = frozenset(
 
 @dataclass
 class Identity:
+    """The attributes that name an object, collected while its paths' placeholders are worked out."""
+
     noun: str
     attributes: dict[str, Entry] = field(default_factory=dict)
     create_placeholders: list[str] = field(default_factory=list)
@@ -46,7 +48,7 @@ def parameter_attribute(parameter: Parameter) -> Entry:
 
 
 def send_in_body(identity: Identity, views: Views, name: str, source: str, *, in_create_path: bool) -> None:
-    """Has the bodies that list `source` carry an attribute that is in a path too."""
+    """Add the keys that send an attribute of the path in the bodies that list `source`, too."""
     entry = identity.attributes[name]
     identity.fields.add(source)
     if source != name:
@@ -59,7 +61,7 @@ def send_in_body(identity: Identity, views: Views, name: str, source: str, *, in
 
 
 def allow_rename(identity: Identity, views: Views, name: str, source: str) -> None:
-    """An update with a schema of its own, in which the name is optional, takes a new name there."""
+    """Let an update rename the object, if it has a schema of its own in which the name is optional."""
     update = views.update
     if not update or source not in update.fields or not update.operation.route.ends_in_placeholder:
         return
@@ -71,7 +73,7 @@ def allow_rename(identity: Identity, views: Views, name: str, source: str) -> No
 
 
 def read_from(identity: Identity, views: Views, name: str, source: str | None) -> None:
-    """Has replies fill the attribute from the field `source`; None if they don't show it."""
+    """Add the keys that fill the attribute from the field `source`; None if replies don't show it."""
     entry = identity.attributes[name]
     if source is None:
         if views.read and ("field" in entry or "computed" in entry):

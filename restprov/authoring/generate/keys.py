@@ -15,7 +15,7 @@ _NUMBERS = ("number", "index", "iid")
 
 
 def placeholder_name(placeholder: Parameter, noun: str) -> str:
-    """Its name in snake_case, with `id2` as `id` and `widgetname` as `widget_name`."""
+    """Return a placeholder's name in snake_case, with `id2` as `id` and `widgetname` as `widget_name`."""
     name = re.sub(r"(?<=id)_?\d$", "", snake_case(placeholder.name))
     last = words(noun)[-1]
     if name in (f"{last}name", f"{last}id") and name != "username":
@@ -24,7 +24,7 @@ def placeholder_name(placeholder: Parameter, noun: str) -> str:
 
 
 def key_field(placeholder: Parameter, noun: str, shapes: list[Shape]) -> str | None:
-    """The API's name for the field, from whichever of the shapes has the likeliest."""
+    """Return the API's name for the field that most likely fills the placeholder, in any of the shapes."""
     fields = {
         name: shape.properties[field]
         for shape in reversed(shapes)

@@ -62,12 +62,12 @@ def template_text(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Text that can't end a comment or steer a terminal."""
+    """Put text on one printable line, so that it can't end a comment or steer a terminal."""
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
 def first_paragraph(text: str) -> str:
-    """Its opening prose, on one line: a blank line or a bullet ends that."""
+    """Return a description up to its first blank line or bullet, on one line."""
     paragraph = one_line(re.split(r"\n[ \t\r]*\n|(?:^|\n) ?[*-] ", text.strip(), maxsplit=1)[0])
     if len(paragraph) <= MAX_DESCRIPTION_LENGTH:
         return paragraph

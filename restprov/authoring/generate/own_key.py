@@ -20,7 +20,7 @@ from restprov.mapping.language.expression import field_path
 
 
 def add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
-    """The user names the object, and the create goes to that address."""
+    """Add the key of an object that the user names, and whose create goes to that address."""
     placeholder = on_item.placeholder(-1)
     text = parent_name(on_item, len(on_item.route.placeholders) - 1) if not views.create.fields else ""
     spelled = placeholder_name(placeholder, identity.noun)
@@ -46,7 +46,7 @@ def add_path_key(identity: Identity, views: Views, on_item: Operation) -> str:
 
 
 def add_body_key(identity: Identity, views: Views, on_item: Operation) -> str:
-    """The object's key is one of the create's fields, or the API chooses it."""
+    """Add the key of an object that the create's body names, or that the API names."""
     placeholder, noun, body = on_item.placeholder(-1), identity.noun, views.create.body.shape
     sent = key_field(placeholder, noun, [body])
     stored = key_field(placeholder, noun, [views.stored.shape])
@@ -72,7 +72,7 @@ def add_body_key(identity: Identity, views: Views, on_item: Operation) -> str:
 def _add_chosen_key(
     identity: Identity, views: Views, placeholder: Parameter, sent: str, stored: str | None
 ) -> str:
-    """The user chooses the key, which the create takes as `sent` and a read gives as `stored`."""
+    """Add a key that the user chooses, which the create takes as `sent` and a read gives as `stored`."""
     shape = views.create.fields[sent]
     entry = Entry(type="integer" if shape.kind == "integer" else "string")
     required = views.create.body.shape.required
@@ -98,7 +98,7 @@ def _add_chosen_key(
 def _add_assigned_key(
     identity: Identity, views: Views, on_item: Operation, stored: str | None, best: str | None
 ) -> str:
-    """The API chooses the key. `stored` is its field in a read, and `best` in any view."""
+    """Add a key that the API chooses. `stored` is its field in a read, and `best` in any view."""
     placeholder, reply = on_item.placeholder(-1), views.created.shape
     shape = (
         views.stored.shape.properties.get(stored or "")

@@ -42,7 +42,7 @@ _MAX_DEPTH = 3
 
 
 def pagination(operation: Operation) -> Entry | None:
-    """None for a list that comes whole. One whose pages can't be followed is unmappable."""
+    """Draft a list's `paginate`, or None if it has no pages. Raises Unmappable if they can't be followed."""
     query = {snake_case(found.name): found for found in operation.parameters if found.place == "query"}
 
     def first_of(names: list[str]) -> Parameter | None:

@@ -79,7 +79,7 @@ def _updates_something(views: Views, identity: Identity) -> bool:
 
 
 def _has_own_object(views: Views, identity: Identity) -> bool:
-    """False where a read only tells that the object exists, as for a membership."""
+    """Whether a read gives the object's fields. For a membership, it only tells that there is one."""
     chosen = all("required" in identity.attributes[name] for name in identity.item_placeholders)
     return bool(views.stored.shape.properties and (views.create.fields or not chosen))
 

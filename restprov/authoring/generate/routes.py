@@ -82,6 +82,8 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """One method on one path, with its parameters, body and replies."""
+
     method: str
     route: Route
     node: Node
@@ -95,7 +97,7 @@ class Operation:
 
     @cached_property
     def _parameter_nodes(self) -> list[Node]:
-        """The operation's own take the place of its path's."""
+        """The path's parameters and the operation's, which override them."""
         written = [*self.route.node["parameters"].elements(), *self.node["parameters"].elements()]
         nodes = (node.resolved() for node in written)
         by_place = {(node.text("in"), node.text("name")): node for node in nodes if node.text("name")}

@@ -1,4 +1,4 @@
-"""Which fields hold secrets. In doubt, one does: hiding too much costs little."""
+"""Guesses which fields hold secrets. It errs towards yes, since hiding too much costs little."""
 
 import re
 from functools import lru_cache
@@ -25,7 +25,10 @@ def is_secret_name(text: str) -> bool:
 
 
 def is_secret(field: str, shape: Shape, owner: str) -> bool:
-    """`owner` is what holds the field: the `value` of a `token` is secret, and its `name` isn't."""
+    """Whether a field holds a secret.
+
+    `owner` is what holds it: a `token`'s `value` is secret, not its `name`.
+    """
     if shape.keyword("format") == "password" or shape.flag("x-sensitive"):
         return True
     value = shape.element if shape.kind in ("list", "map") else shape

@@ -10,7 +10,10 @@ from restprov.values.diagnostics import Diagnostic
 
 @dataclass(frozen=True)
 class Selection:
-    """Shell patterns. One that starts with a slash takes a path and those below it; any other, a tag."""
+    """The shell patterns of `--include` and `--exclude`.
+
+    One that starts with a slash matches a path and those below it. Any other matches a tag.
+    """
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()

@@ -179,7 +179,7 @@ class Shape:
 
     @cached_property
     def origin(self) -> frozenset[int]:
-        """Equal for two uses of one object schema."""
+        """Identifies the object schema, so that two uses of it compare equal."""
         parts = (part for shape in (self, *self.variants) for part in shape._parts)
         return frozenset(id(part.data) for part in parts if part.value("properties"))
 

@@ -15,6 +15,8 @@ NOTHING = Content((), Shape())
 
 @dataclass(frozen=True)
 class Write:
+    """A create or an update, with the object in its body."""
+
     operation: Operation
     body: Content
     # The document doesn't list the body's fields, so they are another view's.
@@ -34,6 +36,11 @@ class Listing:
 
 @dataclass(frozen=True)
 class Views:
+    """The operations on one kind of object, and its shape in each.
+
+    `created` is the object in the create's reply, and `stored` the one in a read.
+    """
+
     create: Write
     created: Content
     update: Write | None
@@ -110,7 +117,7 @@ def _uploads(body: Body) -> bool:
 
 
 def _update_operations(endpoints: Endpoints) -> list[Operation]:
-    """In order of preference: a PATCH leaves alone what the document doesn't mention."""
+    """Return the operations that may update, with PATCH first, as it leaves undocumented fields alone."""
     on_item = endpoints.item.operations
     found = [on_item[method] for method in ("PATCH", "PUT") if method in on_item]
     post = on_item.get("POST")

@@ -1,1 +1,1 @@
-"""From checked data to the model: shorthand, defaults and the checks of meaning."""
+"""Compiles checked data into the model: spells out shorthand, applies defaults and checks the meaning."""

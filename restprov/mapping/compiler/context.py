@@ -1,4 +1,4 @@
-"""What every part of the expansion shares: faults, and the making of expressions."""
+"""What every part of the compiler shares: the errors, and the compiling of expressions and templates."""
 
 import re
 from collections.abc import Iterable
@@ -25,7 +25,10 @@ _LONGEST_DURATION = 365 * 86400
 
 
 class Context(NamedTuple):
-    """`errors` is None for a mapping that has passed its checks already, which then aren't run."""
+    """What is in scope at one place in the mapping, and where its errors go.
+
+    `errors` is None for a mapping that has passed its checks already, and then they are skipped.
+    """
 
     errors: "MappingErrors | None"
     known: KnownReferences
@@ -33,19 +36,19 @@ class Context(NamedTuple):
     scope: dict[str, frozenset[str] | None]
 
     def error(self, place: SourceLocation, message: str) -> None:
-        """A fault in how parts fit together. It isn't told while one of them is unreadable."""
+        """Report an error in how parts fit together. It is hidden while one of those parts is invalid."""
         if self.errors is not None:
             self.errors.add(place, message, is_local=False)
 
     def local_error(self, place: SourceLocation, message: str, *, invalidates: bool = False) -> None:
-        """A fault in the text at one place. It `spoils` a part that then can't be read at all."""
+        """Report an error in the text at one place. `invalidates` says that the part can't be read at all."""
         if self.errors is not None:
             self.errors.add(place, message)
             if invalidates:
                 self.errors.mark_invalid(place.steps)
 
     def with_scope(self, /, **names: Iterable[str] | None) -> "Context":
-        """With these names in scope too."""
+        """Return a context that has these names in scope too."""
         more = {name: None if members is None else frozenset(members) for name, members in names.items()}
         return self._replace(scope=self.scope | more)
 
@@ -59,7 +62,7 @@ class Context(NamedTuple):
             self.local_error(place, f'the name "{name}" must match {_NAME.pattern}; write "{example}"')
 
     def refuse(self, data: dict[str, Any], keys: Iterable[str], place: SourceLocation, reason: str) -> None:
-        """A fault for each of the keys that `data` has."""
+        """Report an error for each of these keys that `data` has."""
         for key in keys:
             if key in data:
                 self.error(place.at(key), f'"{key}" {reason}; remove it')
@@ -100,7 +103,7 @@ class Context(NamedTuple):
             return Template(text, (text,), place)
 
     def url(self, template: Template | None, *, may_be_path: bool = False) -> Template | None:
-        """Checks as much of an address as is written out."""
+        """Check that a template starts like a URL, as far as it is written out, and return it."""
         start = template.parts[0] if template and template.parts else ""
         if template and isinstance(start, str) and not (may_be_path and start.startswith("/")):
             fits = ABSOLUTE_URL.match(start) or (template.placeholders and start.lower() in ("http", "https"))

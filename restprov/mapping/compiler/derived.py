@@ -68,7 +68,7 @@ def _arguments(resource: Entry, requests: tuple[Request, ...], needed: set[str])
 
 
 def _storable(attribute: Attribute) -> Attribute:
-    """Terraform allows nothing write-only in a data source."""
+    """Make the attribute not write-only, since Terraform allows nothing write-only in a data source."""
     return attribute._replace(write_only=False, children=tuple(map(_storable, attribute.children)))
 
 

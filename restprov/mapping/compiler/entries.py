@@ -1,4 +1,4 @@
-"""Expands data sources, ephemeral resources, actions and functions."""
+"""Compiles data sources, ephemeral resources, actions and functions."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -32,7 +32,10 @@ def used_by(requests: Iterable[Request]) -> set[str]:
 
 
 def only_in_paths(requests: list[Request]) -> set[str]:
-    """A rename, whose path has the old name, sends the new one in its body."""
+    """Return the attributes that are left out of bodies, since each request with a body has them in its path.
+
+    A rename doesn't count: its path has the old name, so it sends the new one in its body.
+    """
     paths = [attributes_in(request.path.references) for request in requests if request.mentions("fields")]
     return in_paths(requests).intersection(*paths)
 
@@ -61,7 +64,7 @@ def with_secret_fields(entry: Entry) -> Entry:
 def compile_entry(
     context: Context, kind: str, type_name: str, data: dict[str, Any], place: SourceLocation
 ) -> Entry:
-    """A data source, ephemeral resource or action: attributes, and requests with paths of their own."""
+    """Compile a data source, ephemeral resource or action, whose requests have paths of their own."""
     context = entry_context(context, data)
     defaults = entry_defaults(context, data, place)
     requests = {
@@ -97,7 +100,7 @@ def compile_entry(
 
 
 def _with_results(attributes: dict[str, Any], requests: list[Request]) -> dict[str, Any]:
-    """An attribute that no request uses can't be an argument, so it is computed unless it says otherwise."""
+    """Make computed each attribute that no request uses and that has no mode, as it can't be an argument."""
     used = used_by(requests)
     if "" in used or any(request.mentions("fields") for request in requests):
         return attributes

@@ -1,4 +1,4 @@
-"""From a collection's path to its items', and back."""
+"""Derives an item's path from its collection's, and the other way round."""
 
 from restprov.mapping.language.expression import Expression
 from restprov.mapping.language.template import Placeholder, Template
@@ -7,7 +7,7 @@ Parts = list[str | Placeholder]
 
 
 def ends_in_placeholder(template: Template) -> bool:
-    """A slash or a fixed query may follow, as in `/widgets/{name}?api-version=2`."""
+    """Whether a path names one item. A slash or a fixed query may follow, as in `/widgets/{name}?v=2`."""
     path, query = _split(template)
     return any(isinstance(part, Placeholder) for part in (*_trimmed(path)[-1:], *query[-1:]))
 

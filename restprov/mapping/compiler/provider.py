@@ -1,4 +1,4 @@
-"""Expands the provider, and lists the arguments of its block."""
+"""Compiles the provider, and lists the arguments of its block."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What an entry's requests need of each other and of its attributes."""
+"""Checks that an entry's requests fit each other and its attributes."""
 
 from restprov.mapping.compiler.context import Context
 from restprov.mapping.model import Entry, Request
@@ -19,7 +19,7 @@ def check_requests(context: Context, entry: Entry) -> None:
 
 
 def _check_first(context: Context, entry: Entry, request: Request) -> None:
-    """Before any reply, only the configuration can fill a path."""
+    """Report a computed attribute in the first request's path, since no reply can have given it yet."""
     unset = {attribute.name for attribute in entry.attributes if not attribute.configurable}
     for placeholder in request.path.placeholders:
         if placeholder.attribute in unset:

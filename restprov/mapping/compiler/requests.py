@@ -1,4 +1,4 @@
-"""Expands requests, with their waits, pages and auth."""
+"""Compiles requests, with their waits, pages and auth."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,14 +33,14 @@ class Defaults(NamedTuple):
 
     method: str
     path: Template | None = None
-    # The entry's own `select`, `auth` and the like, expanded.
+    # The entry's own `select`, `auth` and the like, compiled.
     shared: Mapping[str, Any] = MappingProxyType({})
     # What a wait polls unless it says otherwise: the data of the entry's first read, if it has one.
     read: "tuple[dict[str, Any], Defaults] | None" = None
 
 
 def spell_out(item: Any) -> dict[str, Any]:
-    """`POST /widgets` as a map. Either word may be left out."""
+    """Turn shorthand such as `POST /widgets` into a map. Either word may be left out."""
     if not isinstance(item, str):
         return item if isinstance(item, dict) else {}
     method, _, path = item.strip().partition(" ")
@@ -50,7 +50,7 @@ def spell_out(item: Any) -> dict[str, Any]:
 
 
 def check_shorthand(context: Context, item: Any, place: SourceLocation) -> None:
-    """`widgets`, or the `no` that other YAML takes for false, would otherwise go out as a method."""
+    """Refuse a word such as `widgets` or `no`, which would otherwise be sent as a method."""
     word = spell_out(item).get("method", "") if isinstance(item, str) else ""
     looks_like_method = word == word.upper() and word not in ("NO", "OFF", "NONE", "FALSE")
     if word.upper() not in _COMMON_METHODS and not looks_like_method:

@@ -21,7 +21,7 @@ _LITERAL = r"""'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`"""
 
 
 def attributes_in(references: Iterable[Reference]) -> set[str]:
-    """The attributes that these take from `self`, with "" if one takes all of it."""
+    """Return the attributes that these references take from `self`, with "" if one takes all of it."""
     return {name for root, name in references if root == "self"}
 
 
@@ -36,7 +36,7 @@ def _identifier(name: str) -> str:
 
 
 def parse_field(text: str) -> Field | None:
-    """The names in an expression made only of names and dots."""
+    """Split an expression made only of names and dots into its names. Any other gives None."""
     if not _FIELD.fullmatch(text):
         return None
     return tuple(json.loads(name) if name[0] == '"' else name for name in re.findall(_NAME, text))
@@ -100,12 +100,12 @@ class Expression:
 
 
 def truthy(value: Any) -> bool:
-    """As JMESPath has it, where 0 is true."""
+    """Whether a value is true to JMESPath, where 0 is true."""
     return bool(value) or (value is not None and value is not False and value == 0)
 
 
 class Condition(NamedTuple):
-    """Holds when any of its parts does. With none, it never holds."""
+    """Statuses and expressions, as under `ok` or `gone`. It holds if any of them does, and never if empty."""
 
     statuses: frozenset[int] = frozenset()
     expressions: tuple[Expression, ...] = ()

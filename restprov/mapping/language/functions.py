@@ -97,7 +97,10 @@ class FunctionError(ValueError):
 
 
 class Functions(jmespath.functions.Functions):
-    """The library knows numbers as int and float. Its private methods are overridden to add Decimal."""
+    """The library's functions with the added ones.
+
+    The library knows numbers only as int and float, so its private methods are overridden to add Decimal.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope

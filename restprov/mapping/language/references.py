@@ -11,6 +11,7 @@ _PROJECTIONS = ("projection", "value_projection", "filter_projection")
 
 
 def references_in(tree: Node, *, at_scope: bool) -> frozenset[Reference]:
+    """Return each name, with its member, that a parsed expression takes from the scope."""
     found: set[Reference] = set()
 
     def use(node: Node, start: Field | None) -> None:

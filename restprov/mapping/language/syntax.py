@@ -1,4 +1,4 @@
-"""Parses JMESPath, and finds the mistakes that it would accept."""
+"""Parses JMESPath, and finds the errors that the library would let through."""
 
 import re
 import warnings
@@ -41,7 +41,7 @@ class _Parser(jmespath.parser.Parser):
 
 @lru_cache(4096)
 def parse(text: str) -> Node:
-    """Raises ValueError with the cause and the remedy."""
+    """Parse an expression. Raises ValueError with the cause and the fix."""
     try:
         # Not parse(), whose cache is shared with botocore's use of the library.
         tree: Node = _Parser(text)._do_parse(text).parsed  # type: ignore[attr-defined]

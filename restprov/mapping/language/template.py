@@ -14,6 +14,8 @@ _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|[{
 
 
 class Placeholder(NamedTuple):
+    """One `{expression}` in a template."""
+
     expression: Expression
     # `{+name}`: the value's slashes separate path segments.
     keeps_slashes: bool
@@ -26,6 +28,8 @@ class Placeholder(NamedTuple):
 
 
 class Template(NamedTuple):
+    """A parsed string of the mapping, such as a path or a header: literal text and placeholders."""
+
     text: str
     parts: tuple[str | Placeholder, ...]
     place: SourceLocation
@@ -48,7 +52,7 @@ class Template(NamedTuple):
         return list(dict.fromkeys(names))
 
     def value(self, scope: Scope) -> Any:
-        """What a lone placeholder gives, as it is; else the text, with nothing for a null."""
+        """Fill it in. A lone placeholder keeps its value's type; otherwise it is text, and a null is ""."""
         values = [part if isinstance(part, str) else part.expression.evaluate(scope) for part in self.parts]
         if len(values) == 1:
             return values[0]
@@ -60,7 +64,7 @@ class Template(NamedTuple):
 
 
 def parse_template(text: str, place: SourceLocation, placeholder: Callable[[str], Expression]) -> Template:
-    """`placeholder` makes the expression for a placeholder's text. Raises ValueError with the remedy."""
+    """Parse a template, with `placeholder` to compile each expression. Raises ValueError with the fix."""
     return Template(text, tuple(part for part in _parts(text, placeholder) if part != ""), place)
 
 

@@ -1,4 +1,4 @@
-"""Fills a path's template so that each value stays one value."""
+"""Fills in a path's template, escaping each value so that it can't lead to another object."""
 
 import re
 from typing import Any
@@ -25,7 +25,7 @@ def render_path(template: Template, scope: Scope) -> str:
 
 
 def check_path(template: Template, values: dict[str, Any]) -> None:
-    """Raises now for a placeholder that these attributes' values would spoil later."""
+    """Raise at plan time if these attributes' values couldn't fill the path's placeholders at apply."""
     in_query = False
     for part in template.parts:
         if isinstance(part, str):

@@ -13,7 +13,7 @@ from restprov.values.diagnostics import as_diagnostic
 
 
 def _inputs(mapper: Mapper) -> Attributes:
-    """Computed attributes only carry values from one request to the next, so the CLI never sees them."""
+    """Return the attributes that the CLI sees. Computed ones only carry values between requests."""
     return tuple(attribute for attribute in mapper.attributes if attribute.configurable)
 
 

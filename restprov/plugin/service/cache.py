@@ -15,6 +15,8 @@ _MOST_ENTRIES = 200
 
 
 class Loaded(NamedTuple):
+    """A checked mapping, as the cache holds it."""
+
     # The fields of the mapping's Snapshot.
     snapshot: dict[str, Any]
     # The finished responses that describe it, by RPC.
@@ -22,7 +24,7 @@ class Loaded(NamedTuple):
 
 
 def load(path: str) -> Loaded:
-    """Raises a Diagnostic that lists the mapping's faults."""
+    """Load a mapping from the cache, or check and cache it. Raises a Diagnostic that lists its errors."""
     key = hashlib.sha256(os.fsencode(f"{os.path.abspath(path)}\0{path}\0{_code_version()}")).hexdigest()
     entry = os.path.join(_folder(), key[:32])
     with suppress(OSError, ValueError, TypeError):

@@ -64,7 +64,7 @@ class Service:
 
     def call(self, method: str, request: bytes) -> bytes:
         if method in _DESCRIPTIONS and not _is_watched():
-            # All that a command's first start asks, so it imports no more. A failure is told below.
+            # All that a command's first start asks, so it imports no more. An error is reported below.
             with suppress(Exception):
                 return self._instance.loaded.answers[method]
         messages = getattr(pb, method)

@@ -1,4 +1,4 @@
-"""Raw payloads, one to a file, as Go providers write them. They hold secrets."""
+"""Writes raw payloads, one to a file, as Go providers do. They hold secrets."""
 
 import itertools
 import os

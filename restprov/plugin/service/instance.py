@@ -33,6 +33,8 @@ _ENTRIES: dict[str, Callable[[Mapping, str], Entry | None]] = {
 
 
 class Instance:
+    """What the RPCs of one provider instance share: the mapping, the configuration and the session."""
+
     def __init__(self, path: str, config: Object | None) -> None:
         self.config = config
         self.stopping = threading.Event()
@@ -55,9 +57,9 @@ class Instance:
         if isinstance(self._loaded, Diagnostic):
             # Indented, so that Terraform doesn't rewrap the lines.
             lines = "".join(f"\n  {line}" for line in str(self._loaded).splitlines())
-            # The CLI adds full stops, so the last line isn't a fault's.
+            # The CLI adds full stops, so the last line isn't an error's.
             detail = (
-                f"these are its faults\n{lines}\n\nRun `restprov check` on the mapping until it finds none"
+                f"these are its errors\n{lines}\n\nRun `restprov check` on the mapping until it finds none"
             )
             raise Diagnostic("The provider's mapping can't be loaded", detail)
         return self._loaded

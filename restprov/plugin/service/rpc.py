@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Rpc:
+    """What a handler gets for one RPC: the request, the provider instance and the report for diagnostics."""
+
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
         self.request: Any = None
@@ -49,7 +51,7 @@ class Rpc:
         return self.object("config", mapper) or blank(mapper.attributes)
 
     def block(self, field: str, attributes: Attributes, message: Any = None) -> Object:
-        """A value that no mapper describes: the provider's block, its meta, or an identity."""
+        """Decode a value that no mapper describes: the provider's block, its meta, or an identity."""
         codec = Codec(object_type(attributes))
         values: Object = self.decode(field, codec, attributes, message) or blank(attributes)
         self.report.secrets.add_source(lambda: secrets_in(attributes, values))
@@ -77,14 +79,14 @@ class Rpc:
         return Call(self.instance.session, mapper, self.report, meta)
 
     def defers(self, response: Any) -> bool:
-        """Puts the work off if the provider's configuration is unknown and the CLI allows that."""
+        """Defer the response if the provider's configuration is unknown and the CLI allows that."""
         if not (self.instance.is_unknown and self.request.client_capabilities.deferral_allowed):
             return False
         response.deferred.reason = pb.Deferred.PROVIDER_CONFIG_UNKNOWN
         return True
 
     def diagnostics(self) -> list[pb.Diagnostic]:
-        """Those since the last time. All text leaves through here, masked and as valid UTF-8."""
+        """Encode the diagnostics since the last call, masked and as valid UTF-8. All leave through here."""
         diagnostics, self.report.diagnostics = self.report.diagnostics, []
         self.reported += diagnostics
         try:
@@ -104,7 +106,10 @@ class Rpc:
         ]
 
     def _may_point_at(self, path: Path) -> bool:
-        """The CLI prints the line that a path leads to, and a secret may be written there."""
+        """Whether a diagnostic may carry this path.
+
+        The CLI prints its line, where a secret may be written.
+        """
         if not path:
             return False
         received = (attribute for _, attributes, _ in self.received for attribute in attributes or ())

@@ -81,7 +81,7 @@ def _shown_fields(values: list[tuple[str, Attributes | None, Value]]) -> list[tu
 
 
 def _remarks(answer: Any) -> Iterator[tuple[str, Any]]:
-    """What a response says beside its values."""
+    """Yield what a response says beside its values, such as `requires_replace`."""
     for field, value in answer.ListFields():
         if field.name == "requires_replace":
             yield field.name, [path_text(tuple(map(_step, path.steps))) for path in value]
@@ -100,7 +100,7 @@ def _step(step: pb.AttributePath.Step) -> str | int:
 
 
 def _grouped(values: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A field that a stream gave several times is a list."""
+    """Collect values by field, with a list for a field that a stream gave several times."""
     grouped: dict[str, list[Any]] = {}
     for field, value in values:
         grouped.setdefault(field, []).append(value)

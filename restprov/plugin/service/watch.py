@@ -15,7 +15,10 @@ from restprov.values.log import is_logging, log, log_traceback
 
 
 class Watch:
-    """Never raises: a response that was lost to its own record could lose an object."""
+    """Records one RPC in the log, the trace and the dumps.
+
+    It never raises, since losing a response to a failed record could lose an object.
+    """
 
     def __init__(self, method: str, rpc: Rpc) -> None:
         self._method = method
@@ -28,7 +31,7 @@ class Watch:
         rpc.report.on_exchange = self._exchanged
 
     def answered(self, message: Any) -> None:
-        """A response, or one event of a stream."""
+        """Note a response, or one event of a stream."""
         self._answers.append(message)
 
     def finish(self) -> None:
@@ -37,7 +40,7 @@ class Watch:
         names = ("type_name", "target_type_name", "action_type", "name")
         subject = next((getattr(request, name) for name in names if hasattr(request, name)), None)
         diagnostics = [found for answer in self._answers for found in trace.diagnostics_of(answer)]
-        with self._harmless():
+        with self._never_raising():
             self._log("DEBUG", f"{method} {subject or ''}".strip() + f": {milliseconds:.1f} ms")
             for found in diagnostics:
                 level = "WARN" if found["severity"] == "warning" else "ERROR"
@@ -45,11 +48,11 @@ class Watch:
             for diagnostic in self._rpc.reported:
                 log_traceback(diagnostic, self._rpc.report.secrets.mask)
         if self._dumps:
-            with self._harmless():
+            with self._never_raising():
                 dumps.dump(self._dumps, method, "Request", [request] if request else [])
                 dumps.dump(self._dumps, method, "Response", self._answers)
         if self._trace:
-            with self._harmless():
+            with self._never_raising():
                 head = {"time": self._moment.isoformat(), "pid": os.getpid(), "rpc": method, "type": subject}
                 body = trace.decoded(self._rpc, self._answers, self._exchanges)
                 trace.append(self._trace, {**head, "ms": milliseconds, **body, "diagnostics": diagnostics})
@@ -57,13 +60,13 @@ class Watch:
     def _exchanged(self, exchange: Exchange) -> None:
         if self._trace:
             self._exchanges.append(exchange)
-        with self._harmless():
+        with self._never_raising():
             method, path = exchange.request.method, urlsplit(exchange.request.url).path
             outcome = exchange.reply.status if exchange.reply else "no reply"
             self._log("DEBUG", f"{method} {path}: {outcome} in {exchange.seconds * 1000:.0f} ms")
 
     @contextmanager
-    def _harmless(self) -> Iterator[None]:
+    def _never_raising(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:

@@ -59,17 +59,17 @@ def test_a_cli_gets_the_schemas_that_it_knows_of_and_runs_the_rest(workspace, ap
     assert newest & schemas.keys() == (newest if workspace.cli == "terraform" else set())
 
 
-def test_a_faulty_mapping_reaches_the_user_as_check_words_it(workspace):
+def test_an_invalid_mapping_reaches_the_user_as_check_words_it(workspace):
     path = workspace.install(MAPPING)
     workspace.write('resource "shop_widget" "a" {}')
     workspace.write(MAPPING.replace("computed:", "computd:").replace("upper(", "uper("), path.name)
     checked = subprocess.run(
         [SCRIPTS / "restprov", "check", path.name], cwd=path.parent, capture_output=True, text=True
     )
-    faults = checked.stdout.splitlines()
-    assert len(faults) == 3
+    errors = checked.stdout.splitlines()
+    assert len(errors) == 3
     said = workspace.run("plan", fails=True).output
-    assert [fault for fault in faults if fault not in said] == []
+    assert [error for error in errors if error not in said] == []
 
 
 def test_metadata_names_all_that_the_mapping_gives_and_state_stores_are_unimplemented(tmp_path):

@@ -35,6 +35,11 @@ class Call(Context):
         """Return the mapper whose expressions see these values as `self`."""
         return self.mapper.within(self.scope(values)) if self.mapper.calls_scope else self.mapper
 
+    def hide(self, *objects: Object | None) -> None:
+        """Keep the sensitive values of these objects out of all that is shown, also as they are encoded."""
+        for values in objects:
+            self.mapper_for(values).hide(self.report.secrets, values)
+
     def limit(self, operation: str, seconds: float | None) -> None:
         """Start the operation's `timeouts` clock. None means no limit."""
         fix = f'Raise "timeouts.{operation}" to allow more.'

@@ -29,6 +29,8 @@ class Found(NamedTuple):
     # The scope whose `response` holds the object.
     scope: Scope
     captures: Object
+    # Where several reads were merged into `object`, what the first gave.
+    first: "Found | None" = None
 
     def values(self, call: Call, *, strict: bool = True) -> Object:
         """Flatten it to attribute values. Unless `strict`, one that can't be read is null and no error."""
@@ -153,7 +155,7 @@ def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Foun
         if isinstance(data, dict) and isinstance(merged, dict | None):
             merged = deep_merge(merged, data)
         seen = seen | {"response": reply.response | {"object": merged}}
-        found = Found(merged, reply, seen, found.captures | captures)
+        found = Found(merged, reply, seen, found.captures | captures, found.first or found)
     check_parts(call, values, found.values(call, strict=False), parts)
     return found
 

@@ -2,23 +2,27 @@
 
 from restprov.api.call import Call
 from restprov.api.errors import RequestError
-from restprov.lifecycle.draft import Draft
+from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.plan import plan_new
+from restprov.lifecycle.private_state import Baseline
+from restprov.lifecycle.steps import run, steps_of
 from restprov.mapping.mapper.walk import Object, blank
 
 
 def invoke(call: Call, config: Object) -> None:
+    """Run the action's requests, and report each reply as progress."""
     attributes = call.entry.attributes
     config = blank(attributes) | config
-    call.mapper.hide(call.report.secrets, config)
-    draft = Draft(call, plan_new(attributes, config), None, config)
+    call.hide(config)
+    change = Change(plan_new(attributes, config), Baseline(call.mapper), config)
+    progress = Progress(call.mapper, change)
     try:
-        for request in call.entry.requests["invoke"]:
-            before = draft.last
-            draft.run(request, "invoke")
-            if draft.last and draft.last is not before:
-                call.report.progress(str(draft.last[0]))
-    except RequestError as failure:
-        if failure.uncertain:
-            failure.add("The API may have carried it out all the same, so it wasn't repeated.")
+        for step in steps_of(call.entry, "invoke", change):
+            before = progress.last
+            run(call, change, [step], progress)
+            if progress.last and progress.last is not before:
+                call.report.progress(str(progress.last[0]))
+    except RequestError as error:
+        if error.uncertain:
+            error.add("The API may have carried it out all the same, so it wasn't repeated.")
         raise

@@ -1,105 +1,70 @@
-"""The state after a write, and how what the API then holds differs from it."""
+"""The read after a write, which gives the new state and baseline, and tells what the API didn't take."""
 
 from typing import NamedTuple
 
-from restprov.lifecycle.first_sight import is_vacant
-from restprov.lifecycle.private import Memory
-from restprov.lifecycle.weighing import Spot, Weighing
-from restprov.mapping.mapper.compare import equivalent, satisfies
-from restprov.mapping.mapper.walk import fill_unknowns, holds, map_objects
-from restprov.mapping.model import Attribute
-from restprov.values.paths import Path
-from restprov.values.types import Type, Value, is_null
+from restprov.api.call import Call
+from restprov.api.errors import Gone
+from restprov.api.lookup import Found
+from restprov.lifecycle.carried import vanished
+from restprov.lifecycle.change import Change, Progress
+from restprov.lifecycle.differences import Difference, warning
+from restprov.lifecycle.merge import carried_digest
+from restprov.lifecycle.ownership import note_unowned, owned
+from restprov.lifecycle.private_state import Stored
+from restprov.lifecycle.read import observe, read_patiently
+from restprov.lifecycle.reconcile import Observed, applied
+from restprov.mapping.mapper.parts import keep_unreturned
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.types import has_unknown, plain
 
 
-class Discrepancy(NamedTuple):
-    """A value that isn't what a write asked for."""
+class Outcome(NamedTuple):
+    stored: Stored
+    differences: list[Difference]
+    # The warning for fields that the update had to leave out, and that are gone now.
+    wiped: Diagnostic | None = None
 
-    attribute: Attribute
-    path: Path
-    # None where the write was to clear it.
-    wanted: Value
-    found: Value
-    # Showing it in a plan would replace the object at every apply, so it is taken for the API's echo.
-    accepted: bool
-    # The state ahead of the write.
-    before: Value = None
-
-
-def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
-    """Whether the API's value has all that `wanted` sets."""
-    if not attribute.children:
-        return satisfies(attribute, wanted, found)
-    weighing = AfterWrite(Memory(), Memory())
-    weighing.attribute(attribute, wanted, found, None, Spot())
-    return not weighing.discrepancies
+    def report(self, call: Call) -> Stored:
+        """Add the warnings to the call's report, and return what is to be stored."""
+        call.report.diagnostics += [
+            warning(difference, call.report.secrets) for difference in self.differences
+        ]
+        call.report.diagnostics += [self.wiped] if self.wiped else []
+        return self.stored
 
 
-def element_agrees(attribute: Attribute, element: Type, ours: Value, found: Value) -> bool:
-    alone = attribute._replace(
-        type=element, compare=None, compare_by=None, in_path=False, keep_if_absent=False
-    )
-    return agrees(alone, ours, found)
-
-
-class AfterWrite(Weighing):
-    fits = staticmethod(element_agrees)
-
-    def __init__(self, memory: Memory, earlier: Memory) -> None:
-        super().__init__(memory)
-        self.discrepancies: list[Discrepancy] = []
-        self._earlier = earlier
-        self._echo_count = 0
-        # The collection being weighed has an element that only one side has.
-        self._misshapen = False
-
-    def unset(self, attribute: Attribute, found: Value, before: Value, at: Spot) -> Value:
-        if attribute.computed:
-            return None
-        filled = None if is_vacant(attribute, found) else found
-        if filled is not None and self._failed_to_clear(attribute, found, before, at):
-            self.discrepancies.append(Discrepancy(attribute, at.path, None, found, accepted=False))
-            filled = None
-        self.memory.note_filled(attribute, at.trail, filled)
-        return None
-
-    def _failed_to_clear(self, attribute: Attribute, found: Value, before: Value, at: Spot) -> bool:
-        had_value = not is_null(before) and not is_vacant(attribute, before)
-        if not had_value or self._earlier.imported or not attribute.updatable:
-            return False
-        return agrees(attribute, before, found) and not self._earlier.was_filled(attribute, at.trail, found)
-
-    def differs(self, attribute: Attribute, ours: Value, found: Value, before: Value, at: Spot) -> Value:
-        if found is None and not attribute.configurable:
-            return ours
-        declared = attribute.compare == "echo"
-        accepted = declared or holds(attribute, lambda inner: inner.requires_replace)
-        if accepted:
-            self.memory.note_echo(attribute, ours, found)
-            self._echo_count += 1
-        warned_before = accepted and self._earlier.echoes(attribute, ours, found)
-        if not declared and not warned_before:
-            self.discrepancies.append(Discrepancy(attribute, at.path, ours, found, accepted, before))
-        return ours
-
-    def nested(self, attribute: Attribute, ours: Value, found: Value, before: Value, at: Spot) -> Value:
-        start, echo_count = len(self.discrepancies), self._echo_count
-        outer_misshapen, self._misshapen = self._misshapen, False
-        state = self.inside(attribute, attribute.type, ours, found, before, at)
-        misshapen, self._misshapen = self._misshapen, outer_misshapen
-        inner = self.discrepancies[start:]
-        if attribute.compare_by and equivalent(attribute, state, found):
-            del self.discrepancies[start:]
-        elif misshapen or (attribute.compare == "echo" and inner):
-            del self.discrepancies[start:]
-            self.differs(attribute, state, found, before, at)
-        elif attribute.type.inner and self._echo_count > echo_count and all(one.accepted for one in inner):
-            # A later read may pair the elements otherwise, so the whole is remembered too.
-            self.memory.note_echo(attribute, state, found)
-        return state
-
-    def unmatched(self, attribute: Attribute, type_: Type, ours: Value, found: Value) -> Value:
-        self._misshapen = True
-        return map_objects(
-            attribute, ours, None, lambda item, _: fill_unknowns(attribute.children, item, None), type_=type_
+def read_after_write(call: Call, change: Change, progress: Progress, *, is_new: bool) -> Outcome:
+    """Read the object, unless the last reply held all of it, and run the apply table."""
+    learned, values = progress.learned, progress.values
+    for name, error in progress.errors.items():
+        has_no_second_chance = call.entry.attribute(name).returned == "once"
+        if has_no_second_chance and learned[name] is None and has_unknown(change.planned[name]):
+            raise error
+    root, earlier, config = call.mapper_for(values).root, change.baseline, change.config or values
+    found, seen = None, Observed(learned)
+    if call.entry.readable:
+        found = progress.whole or _read(call, change, progress, is_new)
+        read, data = observe(call, found, values)
+        seen = Observed(
+            {a.name: keep_unreturned(a, read[a.name], learned[a.name]) for a in root.children}, data
         )
+    before = change.stored and owned(root, config, change.stored, earlier)
+    state, baseline, differences = applied(root, change.planned, seen, before, earlier, progress.written)
+    note_unowned(root, config, state, baseline, earlier, written=progress.written)
+    if (
+        found
+        and progress.untouched
+        and any(r.carries != "nothing" for r in call.entry.requests.get("update", ()))
+    ):
+        baseline.carried = carried_digest(call, state, found)
+    return Outcome(Stored(state, baseline.dump()), differences, vanished(progress.dropped, seen.data))
+
+
+def _read(call: Call, change: Change, progress: Progress, is_new: bool) -> Found:
+    try:
+        return read_patiently(call, progress.located, is_new=is_new, prior=plain(change.prior))
+    except Gone as gone:
+        if progress.written:
+            gone.summary = "The object can't be found after it was written"
+            gone.add(f'Check the resource\'s "read" and "identity" ({call.entry.place}).')
+        raise

@@ -1,18 +1,18 @@
-"""Carries out a plan."""
+"""ApplyResourceChange: carries out a plan."""
 
 from restprov.api.call import Call
 from restprov.lifecycle.create import create
 from restprov.lifecycle.delete import delete
 from restprov.lifecycle.plan import forgetting
-from restprov.lifecycle.private import Stored
+from restprov.lifecycle.private_state import Stored
 from restprov.lifecycle.update import update
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import as_diagnostic
 
 
 def apply(call: Call, config: Object | None, prior: Stored, planned: Object | None) -> Stored:
-    """Never raises: errors go to the call's report, beside the state that is right despite them."""
-    call.mapper.hide(call.report.secrets, config, prior.state, planned)
+    """Create, update or delete the object. Errors go to the call's report, beside the state that is right."""
+    call.hide(config, prior.state, planned)
     try:
         if planned is not None and config is not None:
             if prior.state is None:

@@ -1,95 +1,156 @@
 """Makes an object. Once it exists, it is in the state or the error says how to import it."""
 
 import threading
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from restprov.api.call import Call
-from restprov.api.lookup import Found
-from restprov.lifecycle.draft import Draft
-from restprov.lifecycle.identity import import_block, import_id, is_named
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.salvage import salvage
-from restprov.lifecycle.settle import settle, writing
-from restprov.lifecycle.vacancy import occupant_before_create
+from restprov.api.errors import Gone, WaitFailed
+from restprov.api.lookup import Found, find
+from restprov.lifecycle.after_write import read_after_write
+from restprov.lifecycle.change import Change, Progress
+from restprov.lifecycle.existence import ExistsAlready, check_absent
+from restprov.lifecycle.import_state import import_block, import_id, is_named
+from restprov.lifecycle.private_state import Baseline, Origin, Stored
+from restprov.lifecycle.steps import run, steps_of, writing
 from restprov.mapping.mapper.walk import Object, every_value
+from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.types import UNKNOWN
 
+_CREATED = 201
+
 
 def create(call: Call, planned: Object, config: Object) -> Stored:
-    """Reports an error rather than raising it, if there is state to save with it."""
-    draft = Draft(call, planned, None, config)
-    requests = call.entry.requests["create"]
-    first_write = next(index for index, request in enumerate(requests) if not request.safe)
-    with _claiming_name(call, planned), writing(call, "create", draft.values):
-        for request in requests[:first_write]:
-            draft.run(request, "create")
-        if existing := _existing(draft):
-            return _adopt(draft, existing)
+    """Create or adopt the object. An error is reported and not raised, if there is state to save with it."""
+    change = Change(planned, Baseline(call.mapper), config)
+    progress = Progress(call.mapper, change)
+    with _claiming_name(call, planned), writing(call, "create", progress.values):
         try:
-            for request in requests[first_write:]:
-                draft.run(request, "create")
-            _check_named(draft)
-            if _needs_follow_up(draft, config):
-                draft.begin_follow_up()
-                for request in call.entry.requests["update"]:
-                    draft.run(request, "update")
-            return settle(draft, Memory(call.mapper), is_new=True)
+            _write(call, change, progress)
+            return read_after_write(call, change, progress, is_new=True).report(call)
+        except ExistsAlready as exists:
+            if not call.entry.adopt:
+                raise
+            existing = exists.found
         except Exception as error:
-            return salvage(draft, as_diagnostic(error))
+            return _partial_state(call, change, progress, as_diagnostic(error))
+        return _adopt(call, change, progress, existing)
 
 
 def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
-    """Or two resources with one name could both find it free."""
+    """Lock this name, so that two parallel creates can't both pass the existence check."""
     if not is_named(call.mapper, planned):
         return nullcontext()
     name = ("name", call.entry.type_name, import_id(call.mapper, planned).casefold())
     return call.holding(call.session.shared(name, threading.Lock))
 
 
-def _needs_follow_up(draft: Draft, config: Object) -> bool:
+def _write(call: Call, change: Change, progress: Progress) -> None:
+    steps = steps_of(call.entry, "create", change)
+    first = next(index for index, step in enumerate(steps) if not step.request.safe)
+    run(call, change, steps[:first], progress)
+    absent_at = check_absent(call, progress.values)
+    if steps[first].request.method == "PUT":
+        steps[first] = steps[first]._replace(absent_at=absent_at)
+    run(call, change, steps[first:], progress)
+    progress.untouched = True
+    _check_named(call, change, progress)
+    if _needs_follow_up(call, change):
+        lacking = {a.name: progress.told[a.name] for a in call.entry.attributes if _create_omits(a)}
+        follow_up = change._replace(prior=progress.values | lacking, follows_create=True)
+        run(call, follow_up, steps_of(call.entry, "update", follow_up), progress)
+
+
+def _needs_follow_up(call: Call, change: Change) -> bool:
     """Whether the configuration or a default sets a value that only an update can send."""
-    given = config | {name: value for name, value in draft.planned.items() if value not in (None, UNKNOWN)}
-    return any(attribute.sent == "update" for attribute, _, _ in every_value(draft.attributes, given))
+    planned = {name: value for name, value in change.planned.items() if value not in (None, UNKNOWN)}
+    given = every_value(call.entry.attributes, (change.config or {}) | planned)
+    return any(attribute.sent == "update" for attribute, _, _ in given)
 
 
-def _existing(draft: Draft) -> Found | None:
-    entry, values = draft.call.entry, draft.values
-    if not entry.readable or not is_named(draft.call.mapper, values):
-        return None
-    lookup = entry.requests["list" if entry.found_in_list else "read"][0]
-    if any(values[name] is None for name in lookup.path.attributes):
-        return None
-    return occupant_before_create(draft.call, values)
+def _create_omits(attribute: Attribute) -> bool:
+    """Whether the new object lacks the planned value."""
+    if attribute.sent == "never":
+        return not (attribute.computed or attribute.in_path)
+    return attribute.sent == "update"
 
 
-def _adopt(draft: Draft, existing: Found) -> Stored:
-    """A failure saves nothing: tainted, the object would be deleted though we didn't make it."""
-    call = draft.call
-    if not call.entry.adopt:
-        block = import_block(call.mapper, draft.values)
-        detail = f"{existing.reply}, so nothing was written. To manage that object, import it:\n\n{block}"
-        raise Diagnostic(f"This {call.entry.type_name} exists already", detail)
-    in_paths = {a.name: draft.planned[a.name] for a in draft.attributes if a.in_path}
-    known = {name: value for name, value in in_paths.items() if value is not UNKNOWN}
-    draft.prior = existing.values(call) | known
-    draft.learned.values.update(draft.prior)
-    draft.whole = existing
-    for request in call.entry.requests.get("update", ()):
-        draft.run(request, "update")
-    return settle(draft, Memory(call.mapper), is_new=False)
-
-
-def _check_named(draft: Draft) -> None:
-    for attribute in draft.call.mapper.identity:
+def _check_named(call: Call, change: Change, progress: Progress) -> None:
+    for attribute in call.mapper.identity:
         name = attribute.name
-        if draft.last and draft.planned[name] is UNKNOWN and draft.learned.values[name] in (None, ""):
-            if name in draft.learned.misfits:
-                raise draft.learned.misfits[name]
-            reply = draft.last[0]
+        if progress.last and change.planned[name] is UNKNOWN and progress.learned[name] in (None, ""):
+            if name in progress.errors:
+                raise progress.errors[name]
+            reply = progress.last[0]
             detail = (
                 f"{reply.outline}, which gave no {name} ({attribute.place}). "
                 'Say where it is with "select", "field" or "capture".'
             )
-            diagnostic = Diagnostic(f"The API's reply doesn't give the new object's {name}", detail)
-            raise reply.with_complaint(diagnostic, draft.call.report.secrets)
+            error = Diagnostic(f"The API's reply doesn't give the new object's {name}", detail)
+            raise reply.with_complaint(error, call.report.secrets)
+
+
+def _adopt(call: Call, change: Change, progress: Progress, existing: Found) -> Stored:
+    """Update an object that was there before. With no stored state, the update removes nothing.
+
+    A failure saves nothing: tainted, the object would be deleted though we didn't make it.
+    """
+    in_paths = {a.name: change.planned[a.name] for a in call.entry.attributes if a.in_path}
+    prior = existing.values(call) | {name: value for name, value in in_paths.items() if value is not UNKNOWN}
+    change = change._replace(prior=prior)
+    progress.learned.update(prior)
+    progress.whole = existing
+    run(call, change, steps_of(call.entry, "update", change), progress)
+    return read_after_write(call, change, progress, is_new=False).report(call)
+
+
+def _partial_state(call: Call, change: Change, progress: Progress, error: Diagnostic) -> Stored:
+    """Save the object of a failed create if we know it for ours, and report `error`. Otherwise raise it."""
+    values = progress.values
+    if not progress.may_have_written(error):
+        raise error
+    # The work under a name that we chose may have failed because the name is someone else's.
+    maybe_not_ours = isinstance(error, WaitFailed) and is_named(call.mapper, change.planned)
+    if not progress.written or maybe_not_ours or not is_named(call.mapper, values):
+        advice = "The object may exist, but it isn't in the state. Look for it before you apply again."
+        if call.entry.readable:
+            advice += f" If it is there and is yours, import it:\n\n{import_block(call.mapper, values)}"
+        raise error.add(advice)
+    if isinstance(error, Gone):
+        values = _after_not_found(call, change, progress, error)
+    else:
+        error.add("The object was made. It is saved as tainted, to be replaced once this error is fixed.")
+    call.report.diagnostics.append(error)
+    return Stored(values, Baseline(call.mapper, Origin.UNCONFIRMED).dump())
+
+
+def _after_not_found(call: Call, change: Change, progress: Progress, error: Diagnostic) -> Object:
+    """The values to save for an object that no read finds. The API may have given it another name."""
+    mapper, values, told = call.mapper, progress.values, progress.told
+    respelled = {a.name: told[a.name] for a in mapper.identity if told[a.name] not in (None, values[a.name])}
+    as_told = values | respelled
+    if respelled:
+        error.add(f"The API's reply gave it another {' and '.join(respelled)}. Configure that one.")
+        if _is_certainly_new(call, change, progress) and _exists(call, as_told):
+            error.add("The object was found so, and is saved as tainted under that identity.")
+            return as_told
+    error.add(
+        "The object may exist all the same. It is saved as tainted, but a refresh that can't find it "
+        "drops it. Look for it before you apply again. If it is there, remove this one from the state "
+        f"and import it:\n\n{import_block(mapper, as_told)}"
+    )
+    return values
+
+
+def _is_certainly_new(call: Call, change: Change, progress: Progress) -> bool:
+    """Whether the only write answered 201. Any other reply may name a part, or an object that isn't ours."""
+    writes = [request for request in call.entry.requests["create"] if not request.safe]
+    was_only_write = len(writes) == 1 and not _needs_follow_up(call, change)
+    return was_only_write and progress.last is not None and progress.last[0].status == _CREATED
+
+
+def _exists(call: Call, values: Object) -> bool:
+    with suppress(Diagnostic):
+        find(call, values, fresh=True)
+        return True
+    return False

@@ -1,77 +1,99 @@
-"""Which differences between a state and a plan need a write, and which a new object."""
+"""A value that a write didn't get: the warning for it, and the key that would declare it."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from restprov.lifecycle.after_write import agrees
-from restprov.lifecycle.fixed_parts import asks_for_other_fixed_parts, fixed_parts_differ
-from restprov.lifecycle.kept_secrets import with_secrets
-from restprov.lifecycle.private import Memory
-from restprov.mapping.mapper.compare import equivalent
-from restprov.mapping.mapper.walk import Object, blank
-from restprov.mapping.model import Attribute, Attributes
-from restprov.values.equality import is_empty
-from restprov.values.paths import Path
-from restprov.values.types import UNKNOWN, Value, has_unknown, is_null
+from restprov.mapping.mapper.compare import equivalent, json_data
+from restprov.mapping.mapper.pairing import covers, slot_of
+from restprov.mapping.mapper.walk import holds
+from restprov.mapping.model import Attribute
+from restprov.redaction.secrets import MASK, Secrets
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.jsontext import dump_json
+from restprov.values.paths import Path, path_text
+from restprov.values.types import Value
+
+_COMPARISONS = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
+_LONGEST_VALUE = 300
 
 
 class Difference(NamedTuple):
+    """An attribute whose value in the API isn't what a write asked for."""
+
     attribute: Attribute
     path: Path
-    before: Value
-    after: Value
-    # It lies in a part that no update can change.
-    replaces: bool
+    # None where the write was to clear it.
+    wanted: Value
+    found: Value
+    # It is recorded as the API's own, so no plan will show it.
+    accepted: bool = False
+    # The API still has a key that the write left out in order to remove it.
+    has_leftover_key: bool = False
 
 
-def real_differences(
-    attributes: Attributes, prior: Object, planned: Object, memory: Memory
-) -> list[Difference]:
-    """`planned` holds the prior values of computed attributes."""
-    return [found for found in differences(attributes, prior, planned) if not _only_in_state(found, memory)]
+class DifferenceWarning(Diagnostic):
+    """The warning for a difference, which keeps its facts."""
+
+    def __init__(self, summary: str, detail: str, difference: Difference) -> None:
+        super().__init__(summary, detail, difference.path, warning=True)
+        self.difference = difference
 
 
-def replacing_paths(real: list[Difference], memory: Memory) -> list[Path]:
-    return [
-        path
-        for attribute, path, before, after, replaces in real
-        if replaces and asks_for_other_fixed_parts(attribute, before, after, memory)
-    ]
-
-
-def differences(
-    attributes: Attributes, prior: Object, planned: Object, path: Path = ()
-) -> Iterator[Difference]:
-    for attribute in attributes:
-        before, after, here = prior[attribute.name], planned[attribute.name], (*path, attribute.name)
-        if not attribute.configurable or attribute.local or equivalent(attribute, after, before):
-            continue
-        if attribute.type.kind == "object" and after is not UNKNOWN:
-            empty = blank(attribute.children)
-            inner = list(differences(attribute.children, before or empty, after or empty, here))
-            # Terraform follows a path only through objects that exist.
-            yield from (found if before and after else found._replace(path=here) for found in inner)
-            if inner or (before and after):
-                continue
-        replaces = fixed_parts_differ(attribute, before, after)
-        yield Difference(attribute, here, before, after, replaces)
-
-
-def _only_in_state(difference: Difference, memory: Memory) -> bool:
-    """Whether the API has what is planned already, or nobody can know that it hasn't."""
-    attribute, _, before, after, replaces = difference
-    if not (replaces or memory.imported):
-        return False
-    if memory.imported and equivalent(attribute, with_secrets(attribute, after, before), before):
+def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
+    """Whether the API's value has all that `wanted` sets."""
+    if attribute.compare_by and wanted is not None and equivalent(attribute, wanted, found):
         return True
-    readable = attribute.returned == "always"
-    if memory.imported and replaces and (is_null(after) or (is_null(before) and not readable)):
-        return True
-    if has_unknown(after) or not readable:
-        return False
-    if not is_null(before):
-        is_echo = attribute.compare == "echo"
-        return memory.imported and replaces and (is_echo or agrees(attribute, after, before))
-    if (filled := memory.was_filled(attribute, (), after)) is not None:
-        return filled
-    return memory.imported and (replaces or is_empty(after))
+    return covers(slot_of(attribute), wanted, found)
+
+
+def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str | None:
+    """The `compare` under which the two count as one, if there is one."""
+    candidates = _COMPARISONS[-2:] if attribute.children else _COMPARISONS
+    trials = (attribute._replace(compare=name, compare_by=None) for name in candidates)
+    return next((trial.compare for trial in trials if agrees(trial, wanted, found)), None)
+
+
+def facts(difference: Difference, secrets: Secrets) -> str:
+    attribute, path, wanted, found, *_ = difference
+
+    def shown(value: Value) -> str:
+        if value is not None and holds(attribute, lambda inner: inner.sensitive):
+            return MASK
+        text = dump_json(secrets.mask_data(json_data(attribute.type, value)))
+        return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
+
+    if wanted is None:
+        return f"{path_text(path)} was removed, and the API still has {shown(found)}."
+    if not attribute.configurable:
+        return f"{path_text(path)} was {shown(wanted)}, and now is {shown(found)}."
+    return f"{path_text(path)} was set to {shown(wanted)}, and the API has {shown(found)}."
+
+
+def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
+    attribute, path, wanted, found, accepted, has_leftover_key = difference
+    name, outlook = path_text(path), "The next plan will show the difference."
+    summary = f"The API didn't keep {name} as it was sent"
+    if wanted is None:
+        summary = f"The API didn't clear {name}"
+        fix = 'give it "clear" with the value that empties it, or "default" if the API always has a value'
+    elif not attribute.configurable:
+        summary, outlook = f"The API changed {name}", "The next refresh will store it."
+        fix = 'say "stable: false"'
+    elif found is None:
+        fix = 'say "returned: never", or where it is with "field" or "read"'
+    elif has_leftover_key:
+        summary = f"The API didn't remove a key of {name}"
+        fix = (
+            'keep the key in the configuration, or give the update "encoding: merge_patch", which sends null'
+        )
+    elif comparison := fitting_comparison(attribute, wanted, found):
+        fix = f'say "compare: {comparison}"'
+    else:
+        fix = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
+    if accepted and (wanted is None or has_leftover_key):
+        outlook = "It was imported and may be the API's default, so it is taken for that."
+    elif accepted:
+        outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
+    elif attribute.compare == "superset" and (wanted is None or has_leftover_key):
+        outlook = "From now on it counts as someone else's."
+    advice = f"{attribute.place}: if the API works so, {fix}."
+    return DifferenceWarning(summary, f"{facts(difference, secrets)} {outlook}\n{advice}", difference)

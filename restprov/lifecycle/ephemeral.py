@@ -3,9 +3,11 @@
 import os
 
 from restprov.api.call import Call
+from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.delete import remove
-from restprov.lifecycle.draft import Draft
 from restprov.lifecycle.plan import plan_new
+from restprov.lifecycle.private_state import Baseline
+from restprov.lifecycle.steps import run, steps_of
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.times import parse_duration
@@ -18,6 +20,8 @@ _LONGEST_LIFETIME = 10**8
 
 
 class Lease:
+    """One open ephemeral resource."""
+
     def __init__(self, type_name: str) -> None:
         self.type_name = type_name
         # All that the CLI gets to hold.
@@ -29,37 +33,37 @@ class Lease:
         self._renewal_warnings: dict[str, Diagnostic] = {}
 
     def open(self, call: Call, config: Object) -> None:
-        call.mapper.hide(call.report.secrets, config)
-        draft = Draft(call, plan_new(call.entry.attributes, config))
-        wanted = [name for name, value in draft.planned.items() if value is UNKNOWN]
+        call.hide(config)
+        change = Change(plan_new(call.entry.attributes, config), Baseline(call.mapper))
+        progress = Progress(call.mapper, change)
+        wanted = [name for name, value in change.planned.items() if value is UNKNOWN]
         try:
-            for request in call.entry.requests["open"]:
-                draft.run(request, "open")
+            run(call, change, steps_of(call.entry, "open", change), progress)
         finally:
             # Also if a later step has failed. A GET can open a lease too, as Vault's do.
-            has_results = any(draft.learned.values[name] is not None for name in wanted)
-            if draft.written or has_results:
-                self.values = draft.values
-        for name, misfit in draft.learned.misfits.items():
-            if draft.learned.values[name] is None:
-                raise misfit
-        if wanted and draft.last and not has_results:
+            has_results = any(progress.learned[name] is not None for name in wanted)
+            if progress.written or has_results:
+                self.values = progress.values
+        for name, error in progress.errors.items():
+            if progress.learned[name] is None:
+                raise error
+        if wanted and progress.last and not has_results:
             last_request = call.entry.requests["open"][-1]
-            raise draft.last[0].lacks(f"an object with {', '.join(wanted)}", last_request)
-        self._learn(draft)
+            raise progress.last[0].lacks(f"an object with {', '.join(wanted)}", last_request)
+        self._learn(call, progress)
 
     def renew(self, call: Call) -> None:
-        call.mapper.hide(call.report.secrets, self.values)
+        call.hide(self.values)
         results = {a.name: UNKNOWN for a in call.entry.attributes if not a.configurable}
-        draft = Draft(call, self.values | results, self.values)
+        change = Change(self.values | results, Baseline(call.mapper), stored=self.values, prior=self.values)
+        progress = Progress(call.mapper, change)
         if "renew" not in call.entry.requests:
             self.renew_in = None
             detail = f'The run may outlast it, and its mapping ({call.entry.place}) has no "renew".'
             call.report.warn(f"This {self.type_name} expires soon", detail)
-        for request in call.entry.requests.get("renew", ()):
-            draft.run(request, "renew")
+        run(call, change, steps_of(call.entry, "renew", change), progress)
         self._renewal_warnings |= {str(warning): warning for warning in call.report.diagnostics}
-        self._learn(draft)
+        self._learn(call, progress)
 
     def close(self, call: Call) -> None:
         call.report.diagnostics += self._renewal_warnings.values()  # Terraform shows none from a renewal.
@@ -67,11 +71,11 @@ class Lease:
         call.limit("close", _CLOSE_SECONDS)
         remove(call, self.values, "close")
 
-    def _learn(self, draft: Draft) -> None:
-        self.values, expression = draft.values, draft.call.entry.expires_in
-        if expression is None or draft.last is None:
+    def _learn(self, call: Call, progress: Progress) -> None:
+        self.values, expression = progress.values, call.entry.expires_in
+        if expression is None or progress.last is None:
             return
-        lifetime = expression.evaluate(draft.last[1] | {"self": draft.call.scope(self.values)["self"]})
+        lifetime = expression.evaluate(progress.last[1] | {"self": call.scope(self.values)["self"]})
         if lifetime is None:
             return  # A renewal that doesn't say for how long is taken to last as long as before.
         if (seconds := parse_duration(lifetime)) is None:

@@ -1,13 +1,19 @@
-"""What an object is to become. Makes no request."""
+"""PlanResourceChange: what an object is to become. It makes no request."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from restprov.lifecycle.private import Memory
+from restprov.lifecycle.ownership import with_unowned
+from restprov.lifecycle.private_formats import load_baseline
+from restprov.lifecycle.private_state import Baseline
+from restprov.lifecycle.reconcile import OnPlan, change_needed, is_theirs_when_unset, plan_table
+from restprov.mapping.language.scope import Scope
 from restprov.mapping.language.urls import check_path
+from restprov.mapping.mapper.align import Node, Shape, align
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.pairing import pair
+from restprov.mapping.mapper.pairing import Pairing, slot_of
+from restprov.mapping.mapper.parts import fixed_parts
 from restprov.mapping.mapper.walk import Object, holds, located_objects
 from restprov.mapping.model import Attribute, Attributes, Entry
 from restprov.values.diagnostics import Diagnostic
@@ -20,26 +26,77 @@ class Plan(NamedTuple):
     state: Object
     # The attributes whose change replaces the object.
     replaces: Sequence[Path] = ()
+    warnings: Sequence[Diagnostic] = ()
 
 
-def plan(mapper: Mapper, config: Object, prior: Object | None, private: bytes = b"") -> Plan:
-    mapper = mapper.within({"self": plain(config), "prior": plain(prior)})
-    attributes, replaces = mapper.attributes, []
-    if prior is not None:
-        memory = Memory.load(mapper, private)
-        unchanged = _Planner(writing=False).object(attributes, config, prior, prior)
-        if equal(mapper.codec.type, unchanged, prior):
-            return Plan(unchanged)
-        # Imported late: a process that only validates, or plans no change, starts without it.
-        from restprov.lifecycle.differences import real_differences, replacing_paths
+def plan(
+    mapper: Mapper, config: Object, prior: Object | None, private: bytes = b"", scope: Scope | None = None
+) -> Plan:
+    """Plan a create or a change. `scope` has what expressions see of the provider."""
+    root = mapper.root
+    if mapper.calls_scope:
+        root = mapper.within({**(scope or {}), "self": plain(config), "prior": plain(prior)}).root
+    if prior is None:
+        return Plan(_checked(mapper, plan_new(root.children, config)))
+    baseline = load_baseline(mapper, private)
+    configured = _Planner(writing=False).object(root.children, config, prior, prior)
+    if equal(root.type, configured, prior):
+        return Plan(configured)
+    warnings = _unremovable(mapper.entry, align(root, configured, prior, reply=False), baseline)
+    unwritten = with_unowned(root, configured, prior, baseline)
+    actions = leaf_actions(root, unwritten, prior, baseline)
+    if all(action <= OnPlan.STATE_ONLY for _, action in actions):
+        return Plan(unwritten, (), warnings)
+    planned = with_unowned(root, plan_new(root.children, config, prior), prior, baseline, config)
+    replaces = list(
+        dict.fromkeys(_path_in_both(leaf) for leaf, action in actions if action is OnPlan.REPLACE)
+    )
+    return Plan(_checked(mapper, planned), replaces, () if replaces else warnings)
 
-        differences = real_differences(attributes, prior, unchanged, memory)
-        if not differences:
-            return Plan(unchanged)  # Only the state changes.
-        replaces = replacing_paths(differences, memory)
-    planned = plan_new(attributes, config, prior)
-    _check_paths(mapper, planned)
-    return Plan(planned, replaces)
+
+def leaf_actions(
+    root: Attribute, planned: Object, prior: Object, baseline: Baseline
+) -> list[tuple[Node, OnPlan]]:
+    """Run the plan table over each leaf that changes. `planned` has the prior values of computed attributes."""
+    actions = []
+    for node in align(root, planned, prior, reply=False).children:
+        found = [(leaf, action) for leaf in node.leaves() if (action := plan_table(leaf, baseline))]
+        if node.attribute.children and any(action is OnPlan.REPLACE for _, action in found):
+            # Elements that change in several children may be paired wrongly, which mustn't cost the object.
+            if (
+                len({fixed_parts(node.attribute, side, node.slot.type) for side in (node.ours, node.theirs)})
+                == 1
+            ):
+                found = [(leaf, min(action, OnPlan.UPDATE)) for leaf, action in found]
+        actions += found
+    return actions
+
+
+def _path_in_both(leaf: Node) -> Path:
+    """The path to a leaf, as far as Terraform can follow it: through objects that both sides have."""
+    nodes = [*leaf.ancestry()][::-1]
+    ends = (node for node in nodes if not (node.shape is Shape.OBJECT and node.ours and node.theirs))
+    return next(ends, leaf).path
+
+
+def _unremovable(entry: Entry, root: Node, baseline: Baseline) -> list[Diagnostic]:
+    """The warning for imported values that aren't configured, and that only a replacement could remove."""
+    unset = (leaf for leaf in root.leaves() if leaf.is_unset) if baseline.has_unowned else ()
+    names = dict.fromkeys(
+        path_text(leaf.owner.path)
+        for leaf in unset
+        if leaf.attribute.configurable and not leaf.attribute.computed and not leaf.is_equal
+        if plan_table(leaf, baseline) is OnPlan.NOTHING and change_needed(leaf) is OnPlan.REPLACE
+        if not is_theirs_when_unset(leaf)
+    )
+    detail = (
+        f"The API has a value for {', '.join(names)}, which the configuration doesn't set and no update can "
+        "remove. It stays as it was imported. Set it in the configuration, or apply with -replace. If the API "
+        f'fills it in by itself, give it "default" or "optional: true, computed: true" ({entry.place}).'
+    )
+    return (
+        [Diagnostic(f"This {entry.type_name} keeps an imported value", detail, warning=True)] if names else []
+    )
 
 
 def plan_new(attributes: Attributes, config: Object, prior: Object | None = None) -> Object:
@@ -50,7 +107,7 @@ def plan_new(attributes: Attributes, config: Object, prior: Object | None = None
 
 
 def _check_required(attributes: Attributes, config: Object, path: Path) -> None:
-    """Terraform lets an explicit null through, and generates one for each sensitive attribute."""
+    """Refuse a null in a required attribute. Terraform lets one through, and generates one for a secret."""
     for attribute in attributes:
         value, here = config[attribute.name], (*path, attribute.name)
         if attribute.required and is_null(value):
@@ -67,18 +124,21 @@ def forgetting(entry: Entry) -> Diagnostic:
     return Diagnostic(f"This {entry.type_name} isn't deleted", detail, warning=True)
 
 
-def _check_paths(mapper: Mapper, planned: Object) -> None:
+def _checked(mapper: Mapper, planned: Object) -> Object:
+    """Return the plan, unless a value in it would spoil a request's path."""
     known = {a.name: planned[a.name] for a in mapper.attributes if a.configurable and not a.write_only}
     values = {name: plain(value) for name, value in known.items() if not has_unknown(value)}
     for operation, requests in mapper.entry.requests.items():
         for request in requests:
             if not request.when and (operation != "list" or mapper.entry.found_in_list):
                 check_path(request.path, values)
+    return planned
 
 
 class _Planner(NamedTuple):
-    """`prior` is the value at the same place, whose spelling may be kept.
+    """Makes a planned value from the configuration, with defaults and computed values filled in.
 
+    `prior` is the value at the same place, whose spelling may be kept.
     `kept` is the object that this one was, wherever it stood, which gives the computed values.
     """
 
@@ -138,7 +198,8 @@ class _Planner(NamedTuple):
         if may_be_reordered and equivalent(attribute, self._set(attribute, config, prior, prior), prior):
             return prior
         places, partners = _resized(prior, len(config)), _resized(kept, len(config))
-        if self.writing and kept and any(holds(child, _is_stable_result) for child in attribute.children):
+        is_stable = any(holds(child, _is_stable_result) for child in attribute.children)
+        if kept and (attribute.key or (self.writing and is_stable)):
             partners = _followed(attribute, config, kept)
         triples = zip(config, places, partners, strict=True)
         return [self.object(attribute.children, item, place, partner) for item, place, partner in triples]
@@ -162,9 +223,12 @@ def _partners(attribute: Attribute, config: list[Value], kept: list[Value]) -> l
     if kept:
         known = [index for index, item in enumerate(config) if not has_unknown(item)]
         ones = _with_defaults(attribute, [config[index] for index in known])
-        found = pair(attribute, attribute.type.element, ones, kept, reply=False, loosely=False)
-        for index, partner in zip(known, found, strict=True):
-            partners[index] = None if partner is None else kept[partner]
+        pairing, planner = Pairing(slot_of(attribute), ones, kept, reply=False), _Planner(writing=False)
+        found = pairing.join_equal()
+        for index, partner in zip(known, pairing.join_named() if attribute.key else found, strict=True):
+            old = None if partner is None else kept[partner]
+            as_it_was = planner.object(attribute.children, config[index], old, old)
+            partners[index] = old if attribute.key or equal(attribute.type.element, as_it_was, old) else None
     return partners
 
 
@@ -173,7 +237,7 @@ def _followed(attribute: Attribute, config: list[Value], kept: list[Value]) -> l
     if has_unknown(config):  # The plan made at apply, with all known, might pair them otherwise.
         return [None] * len(config)
     partners = _partners(attribute, config, kept)
-    if len(config) != len(kept):
+    if len(config) != len(kept) or attribute.key:
         return partners
     taken = set(map(id, partners))
     return [

@@ -7,14 +7,14 @@ from restprov.api.errors import Gone
 from restprov.api.lookup import find, listed
 from restprov.api.pages import Pager
 from restprov.lifecycle.plan import plan_new
-from restprov.lifecycle.reconcile import first_sights
+from restprov.mapping.mapper.parts import first_sights
 from restprov.mapping.mapper.walk import Object, blank, fill_unknowns
 from restprov.values.diagnostics import Diagnostic
 
 
 def read_data_source(call: Call, config: Object) -> Object:
     attributes = call.entry.attributes
-    call.mapper.hide(call.report.secrets, config)
+    call.hide(config)
     planned = plan_new(attributes, config)
     arguments = fill_unknowns(attributes, planned, None)
     if call.entry.item:
@@ -26,8 +26,8 @@ def read_data_source(call: Call, config: Object) -> Object:
 
 
 def list_objects(call: Call, config: Object, *, whole: bool) -> Iterator[Object]:
-    """Each object as an import would store it. `whole` reads those that a thin list shows only in part."""
-    call.mapper.hide(call.report.secrets, config)
+    """Each object, with null for empty values. `whole` reads those that a thin list shows only in part."""
+    call.hide(config)
     resource = Call(call.session, call.mapper.item, call.report, call.scope(None)["meta"])
     entry = resource.entry
     is_complete = entry.found_in_list or entry.requests["list"][0].complete

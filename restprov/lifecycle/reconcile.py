@@ -1,28 +1,323 @@
-"""Weighs what the API holds against what we have for it, and gives the state."""
+"""Who owns a value: restprov owns what the configuration sets, and clears only what the plan shows going.
 
-from restprov.lifecycle.after_write import AfterWrite, Discrepancy, agrees
-from restprov.lifecycle.drift import Drift
-from restprov.lifecycle.first_sight import first_sights
-from restprov.lifecycle.private import Memory
-from restprov.lifecycle.weighing import Spot
-from restprov.mapping.mapper.walk import Object
-from restprov.mapping.model import Attributes
+Four things describe a value: the configuration, the state, the API's object and the baseline. The baseline
+records each place where the API showed something other than what was asked, such as a default that it
+filled in. `align` lines these up leaf by leaf, and three pure tables decide:
 
-__all__ = ["Discrepancy", "agrees", "applied", "first_sights", "refreshed"]
+    read_table    keep the state, record a first sight, or show drift
+    plan_table    nothing, a change to the state alone, an update, or a replacement
+    apply_table   what to record, and what to report
+
+Each table's rows are its `return` lines, and the first that applies wins. docs/ownership.md has examples.
+"""
+
+from enum import Enum, IntEnum, auto
+from typing import Any, NamedTuple
+
+from restprov.lifecycle.differences import Difference
+from restprov.lifecycle.private_state import Baseline, Match, Origin, is_stored
+from restprov.mapping.mapper.align import Node, Shape, align
+from restprov.mapping.mapper.compare import json_data
+from restprov.mapping.mapper.pairing import covers, is_in_order
+from restprov.mapping.mapper.parts import first_sight, first_sights, fixed_parts, without_fixed_parts
+from restprov.mapping.mapper.walk import Object, fill_unknown, holds, is_hidden, is_vacant, map_objects
+from restprov.mapping.model import Attribute
+from restprov.values.documents import ABSENT, is_blank
+from restprov.values.equality import canonical, is_empty
+from restprov.values.types import DYNAMIC, Value, has_unknown, plain
 
 
-def refreshed(attributes: Attributes, stored: Object, found: Object, memory: Memory) -> Object:
-    """The stored values, and the API's wherever they don't count as the same."""
-    state = Drift(memory).object(attributes, stored, found, None, Spot())
-    memory.mark_read()
-    return state
+class OnRead(Enum):
+    KEEP = auto()
+    # Keep the state, and record what the API shows as its own.
+    FIRST_SIGHT = auto()
+    # Store the API's value.
+    DRIFT = auto()
+    # Take it out of the state, since it is someone else's.
+    RELEASE = auto()
+    LOOK_INSIDE = auto()
+
+
+def read_table(node: Node, baseline: Baseline) -> OnRead:
+    """Decide what a refresh does with a stored value. `ours` is the state, and `theirs` the API's object."""
+    attribute = node.attribute
+    if _is_beyond_replies(node):
+        return OnRead.KEEP
+    if node.is_shared and (node.is_unset or baseline.is_disowned(node)) and not _follows_api(node):
+        return OnRead.KEEP if node.is_unset else OnRead.RELEASE
+    if _follows_api(node):
+        has_kept_parts = not (node.is_unset or node.is_leaf) and holds(attribute, _is_unreadable)
+        return OnRead.LOOK_INSIDE if has_kept_parts else OnRead.DRIFT
+    if not attribute.configurable:
+        return OnRead.KEEP  # It lies in an unset object.
+    if not (node.is_leaf or node.is_misshapen):
+        return OnRead.LOOK_INSIDE
+    if node.is_leaf and node.is_equal:
+        return OnRead.KEEP
+    if node.is_element and (node.ours is ABSENT or node.theirs is ABSENT):
+        return OnRead.DRIFT
+    match = baseline.match(node)
+    if match is Match.SAME or (match is Match.NO_RECORD and node.is_unset and node.is_vacant):
+        return OnRead.KEEP
+    if match is Match.EQUIVALENT:
+        return OnRead.FIRST_SIGHT
+    if node.is_unset and not attribute.updatable:
+        return OnRead.FIRST_SIGHT  # Only a replacement could undo it.
+    if node.is_unset and match is Match.NO_RECORD and baseline.is_newly_mapped(node):
+        return OnRead.FIRST_SIGHT
+    return OnRead.DRIFT if node.is_leaf else OnRead.LOOK_INSIDE
+
+
+class OnPlan(IntEnum):
+    """In rising order: an object gets the highest action of any of its leaves."""
+
+    # The stored value stays.
+    NOTHING = 0
+    STATE_ONLY = 1
+    UPDATE = 2
+    REPLACE = 3
+
+
+def plan_table(node: Node, baseline: Baseline) -> OnPlan:
+    """Decide what a leaf's change takes. `ours` is the configuration, and `theirs` the state."""
+    attribute = node.attribute
+    if _follows_api(node) or not attribute.configurable:
+        return OnPlan.NOTHING
+    if node.is_equal if node.is_leaf else not node.is_reordered:
+        return OnPlan.NOTHING
+    change, is_unowned = change_needed(node), baseline.is_unowned(node)
+    if node.is_unset:
+        is_ours_to_remove = not is_unowned or (node.is_element and not node.is_shared)
+        stays = is_theirs_when_unset(node) or change is not OnPlan.UPDATE
+        return OnPlan.NOTHING if stays and not is_ours_to_remove else change
+    if has_unknown(node.ours) or not (is_unowned or change is OnPlan.REPLACE):
+        return change
+    if not is_stored(node) and not node.is_element and node.is_readable:
+        match = baseline.match(node)
+        api_has_it = _is_empty(node) if match is Match.NO_RECORD else match is not Match.OTHER
+        return OnPlan.STATE_ONLY if api_has_it else change
+    cant_be_compared = _is_echoed(node) if node.is_readable else not is_stored(node)
+    if is_unowned and change is OnPlan.REPLACE and cant_be_compared:
+        return OnPlan.STATE_ONLY
+    return change
+
+
+class OnApply(Enum):
+    NOTHING = auto()
+    RECORD = auto()
+    # With no record, the next plan shows the difference.
+    REPORT = auto()
+    # Planning it again wouldn't help, so it is said once.
+    RECORD_AND_REPORT = auto()
+
+
+def apply_table(node: Node, earlier: Baseline, *, written: bool) -> OnApply:
+    """Judge what the API shows after a write. `ours` is the new state, and `before` the old one."""
+    attribute = node.attribute
+    if _follows_api(node) and (node.is_unset or node.theirs is None or not attribute.stable):
+        return OnApply.NOTHING
+    if not (node.is_leaf or node.is_misshapen):
+        # Its leaves have records of their own. These tell if it is emptied, or `compare` is taken off.
+        is_filled_in = node.is_unset and not (node.is_shared or node.is_vacant)
+        is_respelled = attribute.compare == "unordered" and not is_in_order(node.their_indexes)
+        return OnApply.RECORD if is_filled_in or is_respelled else OnApply.NOTHING
+    if node.is_unset:
+        if node.is_vacant or not attribute.configurable or (node.is_element and not node.is_shared):
+            return OnApply.NOTHING
+        if _is_left_behind(node) and earlier.match(node) in (Match.NO_RECORD, Match.OTHER):
+            # After an import, it may just be the API's default.
+            return OnApply.RECORD_AND_REPORT if earlier.is_unowned(node) else OnApply.REPORT
+        return OnApply.NOTHING if node.is_shared else OnApply.RECORD
+    if node.is_element and node.theirs is ABSENT:
+        return OnApply.NOTHING  # Its list is misshapen.
+    if node.is_leaf and node.is_equal:
+        is_respelled = attribute.compare is not None and node.theirs not in (None, ABSENT, node.ours)
+        return OnApply.RECORD if is_respelled else OnApply.NOTHING
+    if _is_echoed(node):
+        return OnApply.RECORD
+    if not holds(attribute, lambda inner: inner.requires_replace):
+        return OnApply.REPORT
+    if earlier.match(node) in (Match.SAME, Match.EQUIVALENT):
+        return OnApply.RECORD
+    is_drift = not written and node.before == node.ours
+    return OnApply.REPORT if is_drift else OnApply.RECORD_AND_REPORT
+
+
+def _is_unreadable(attribute: Attribute) -> bool:
+    return attribute.returned != "always"
+
+
+def _is_beyond_replies(node: Node) -> bool:
+    """Whether no reply can change it."""
+    attribute = node.attribute
+    if not node.is_readable:
+        return True
+    is_kept = attribute.in_path or (attribute.keep_if_absent and node.is_attribute and node.theirs is None)
+    return is_kept and not node.is_unset
+
+
+def _follows_api(node: Node) -> bool:
+    """Whether the API decides its value: it is computed, or required and not known yet."""
+    attribute, parent = node.attribute, node.parent
+    if parent is None or (parent.is_unset and parent.attribute.configurable):
+        return False
+    is_open = node.is_attribute and node.is_unset and (attribute.computed or attribute.required)
+    return is_open or not attribute.configurable
+
+
+def _is_echoed(node: Node) -> bool:
+    return any(part.attribute.compare == "echo" for part in node.ancestry())
+
+
+def _is_empty(node: Node) -> bool:
+    return is_vacant(node.attribute, node.closed(node.ours)) if node.is_attribute else is_empty(node.ours)
+
+
+def _is_left_behind(node: Node) -> bool:
+    """Whether a value that the write removed is still there."""
+    if not (node.was_set and node.attribute.updatable) or (node.is_attribute and is_blank(node.before)):
+        return False
+    return covers(node.slot, node.before, node.theirs)
+
+
+def change_needed(node: Node) -> OnPlan:
+    """What it takes to bring a planned value to the API."""
+    attribute = node.attribute
+    if attribute.requires_replace:
+        return OnPlan.REPLACE
+    if attribute.children and not (attribute.key and node.is_misshapen):
+        ours, theirs = (fixed_parts(attribute, side, node.slot.type) for side in (node.ours, node.theirs))
+        if ours != theirs:
+            return OnPlan.REPLACE
+    return OnPlan.UPDATE if attribute.updatable else OnPlan.STATE_ONLY
+
+
+def is_theirs_when_unset(node: Node) -> bool:
+    """Whether a configuration that leaves out an imported value isn't asking to remove it."""
+    unset = (part for part in node.ancestry() if part.is_attribute and part.is_unset)
+    return node.is_shared or node.is_vacant or any(map(_is_secret_or_resting, unset))
+
+
+def _is_secret_or_resting(node: Node) -> bool:
+    """Whether the stored value is a secret, or what the attribute has when it is unset."""
+    attribute = node.attribute
+    default = () if attribute.default is None else (json_data(attribute.type, attribute.default),)
+    stored = canonical(DYNAMIC, json_data(attribute.type, node.closed(node.theirs)))
+    return is_hidden(attribute) or any(
+        canonical(DYNAMIC, data) == stored for data in attribute.clear + default
+    )
+
+
+class Observed(NamedTuple):
+    """What a read gave."""
+
+    values: Object
+    # The API's JSON, from which the values were flattened.
+    data: Any = ABSENT
+
+
+def refreshed(root: Attribute, state: Object, seen: Observed, baseline: Baseline) -> tuple[Object, Baseline]:
+    """Run the read table over an object. Return its new state and baseline."""
+    origin = baseline.origin
+    if origin is Origin.IMPORTING:
+        given = {name: value for name, value in state.items() if value is not None}
+        state = first_sights(root.children, seen.values, keeps_empty=True) | given
+    outcomes: set[OnRead] = set()
+    state = _refresh(align(root, state, seen.values, data=seen.data), baseline, outcomes)
+    is_settled = origin in (Origin.APPLIED, Origin.IMPORTED) and baseline.is_current
+    if is_settled and outcomes <= {OnRead.KEEP, OnRead.LOOK_INSIDE} and not baseline.has_unowned:
+        return state, baseline
+    # Whatever the new state still differs in is the API's own, and its elements may have moved.
+    fresh = baseline.successor(Origin.IMPORTED if origin >= Origin.IMPORTING else Origin.APPLIED)
+    for node, _ in _judged(align(root, state, seen.values, data=seen.data), baseline, fresh, False):
+        fresh.record(node)
+    return state, fresh
+
+
+def _refresh(node: Node, baseline: Baseline, outcomes: set[OnRead]) -> Value:
+    if node.is_identical and not baseline.has_unowned:
+        return node.ours
+    outcomes.add(outcome := read_table(node, baseline) if node.parent else OnRead.LOOK_INSIDE)
+    if outcome is OnRead.RELEASE:
+        return None if node.is_attribute else ABSENT
+    if outcome is OnRead.DRIFT:
+        value = _drifted(node)
+    elif outcome is OnRead.LOOK_INSIDE:
+        value = node.rebuilt([_refresh(child, baseline, outcomes) for child in node.children], like=node.ours)
+        if value is not node.ours:
+            outcomes.add(OnRead.DRIFT)
+            value = node.theirs if node.theirs in (None, ABSENT) and is_blank(plain(value)) else value
+    else:
+        return node.ours
+    if value is not node.ours and baseline.is_disowned(node):
+        baseline.disown(node, value)
+    return value
+
+
+def _drifted(node: Node) -> Value:
+    """The API's value as the state takes it."""
+    attribute, value = node.attribute, node.theirs
+    if not attribute.children or value is ABSENT or not attribute.configurable:
+        return value
+    if node.is_attribute and node.is_unset and not _follows_api(node):
+        value = without_fixed_parts(attribute, value)  # Undoing this drift must not replace the object.
+    children, type_ = attribute.children, node.slot.type
+    return map_objects(attribute, value, None, lambda item, _: first_sights(children, item), type_=type_)
 
 
 def applied(
-    attributes: Attributes, planned: Object, found: Object, before: Object | None, memory: Memory
-) -> tuple[Object, Memory, list[Discrepancy]]:
-    """The plan with its unknowns filled, as Terraform demands, and how the API differs from it."""
-    weighing = AfterWrite(memory.after_write(), memory)
-    state = weighing.object(attributes, planned, found, before, Spot())
-    weighing.memory.mark_read()
-    return state, weighing.memory, weighing.discrepancies
+    root: Attribute,
+    planned: Object,
+    seen: Observed,
+    before: Object | None,
+    earlier: Baseline,
+    written: bool = True,
+) -> tuple[Object, Baseline, list[Difference]]:
+    """Run the apply table over an object. Return its new state and baseline, and what to report.
+
+    The state is the plan with its unknowns filled, as Terraform demands, whatever the API shows.
+    """
+    state = {a.name: _filled(a, planned[a.name], seen.values[a.name]) for a in root.children}
+    baseline = earlier.successor(Origin.APPLIED)
+    differences: dict[Node, Difference] = {}
+    for node, outcome in _judged(
+        align(root, state, seen.values, before, data=seen.data), earlier, baseline, written
+    ):
+        if outcome is not OnApply.REPORT:
+            baseline.record(node)
+        # What differs inside a map, a document or a misshapen list is said once, for the whole.
+        whole = next((part for part in reversed([*node.ancestry()]) if part.is_misshapen), node).owner
+        if outcome is not OnApply.RECORD and (whole not in differences or node.is_unset):
+            wanted, found = whole.closed(whole.ours), whole.closed(whole.theirs)
+            is_accepted = outcome is OnApply.RECORD_AND_REPORT
+            has_leftover_key = node.is_unset and node.parent is not None and node.parent.shape is Shape.MAP
+            differences[whole] = Difference(
+                whole.attribute,
+                whole.path,
+                None if whole.is_unset else wanted,
+                found,
+                is_accepted,
+                has_leftover_key,
+            )
+    return state, baseline, list(differences.values())
+
+
+def _filled(attribute: Attribute, planned: Value, found: Value) -> Value:
+    if not has_unknown(planned):
+        return planned
+    return fill_unknown(
+        attribute, planned, found if _is_unreadable(attribute) else first_sight(attribute, found)
+    )
+
+
+def _judged(node: Node, earlier: Baseline, baseline: Baseline, written: bool) -> list[tuple[Node, OnApply]]:
+    """Each node that the apply table has something to say about. `baseline` inherits records on the way."""
+    if _is_beyond_replies(node) or (node.is_identical and not earlier.has_records):
+        return []
+    if node.parent and not node.is_unset:
+        baseline.inherit(earlier, node)
+    outcome = apply_table(node, earlier, written=written)
+    found: list[tuple[Node, OnApply]] = [] if outcome is OnApply.NOTHING else [(node, outcome)]
+    if not node.is_leaf and not (node.is_unset and _follows_api(node)):
+        found += [one for child in node.children for one in _judged(child, earlier, baseline, written)]
+    return found

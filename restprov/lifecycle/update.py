@@ -1,78 +1,126 @@
-"""Changes an object."""
+"""Changes an object. After a failure, the state has what the API has, and never what was planned."""
 
 from restprov.api.call import Call
-from restprov.lifecycle.differences import differences, real_differences
-from restprov.lifecycle.draft import Draft
-from restprov.lifecycle.identity import identity_of, import_block, import_id
-from restprov.lifecycle.kept_secrets import with_secrets
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.recovery import recover
-from restprov.lifecycle.settle import settle, writing
-from restprov.lifecycle.vacancy import occupant
+from restprov.api.errors import Elsewhere, Gone, RequestError
+from restprov.api.lookup import find
+from restprov.lifecycle.after_write import read_after_write
+from restprov.lifecycle.change import Change, Progress, Step
+from restprov.lifecycle.differences import Difference
+from restprov.lifecycle.existence import check_new_name
+from restprov.lifecycle.import_state import identity_of, import_block, is_named
+from restprov.lifecycle.plan import leaf_actions
+from restprov.lifecycle.private_formats import load_baseline
+from restprov.lifecycle.private_state import Stored
+from restprov.lifecycle.read import observe, reconciled, set_deadline
+from restprov.lifecycle.reconcile import Observed, OnPlan
+from restprov.lifecycle.steps import run, steps_of, writing
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
+from restprov.values.types import has_unknown
+
+_RECOVERY_SECONDS = 30
 
 
 def update(call: Call, prior: Object, planned: Object, config: Object, private: bytes) -> Stored:
-    """Reports an error rather than raising it, if there is new state to save with it."""
-    memory = Memory.load(call.mapper, private)
-    draft = Draft(call, planned, prior, config)
-    values = draft.values
-    if memory.imported and _secrets_added_by(draft, prior):
-        memory.keeps_secrets = True
-        memory.mark_unmapped()
-    if not real_differences(draft.attributes, prior, values, memory):
-        for difference in differences(draft.attributes, prior, values):
-            if difference.replaces and difference.after is not None:
-                memory.note_echo(difference.attribute, difference.after, difference.before)
-        return Stored(values, memory.dump())
+    """Update the object. An error is reported and not raised, if there is new state to save with it."""
+    change = Change(planned, load_baseline(call.mapper, private), config, stored=prior, prior=prior)
+    progress = Progress(call.mapper, change)
+    values = progress.values
+    actions = leaf_actions(call.mapper_for(values).root, values, prior, change.baseline)
+    if all(action <= OnPlan.STATE_ONLY for _, action in actions):
+        return _change_state_only(call, change, progress, {leaf.attribute.lineage[0] for leaf, _ in actions})
     with writing(call, "update", values):
-        _check_new_name(call, prior, values)
-        if memory.keeps_secrets:
-            _keep_secrets(draft, prior, memory)
+        check_new_name(call, prior, values)
         try:
-            for request in call.entry.requests.get("update", ()):
-                draft.run(request, "update")
-            draft.renamed = True
-            has_moved = identity_of(call.mapper, draft.values) != identity_of(call.mapper, prior)
-            return settle(draft, memory, is_new=has_moved)
-        except Exception as error:
-            diagnostic = as_diagnostic(error)
-            if not draft.may_have_written(diagnostic):
-                raise diagnostic from None
-            call.report.diagnostics.append(diagnostic)
-            return recover(draft, prior, memory, diagnostic)
+            return _write(call, change, prior, progress)
+        except Exception as exception:
+            error = as_diagnostic(exception)
+            if not progress.may_have_written(error):
+                raise error from None
+            call.report.diagnostics.append(error)
+            return _partial_state(call, change, prior, progress, error)
 
 
-def _keep_secrets(draft: Draft, prior: Object, memory: Memory) -> None:
-    """Has the draft send the API's own secrets where the configuration leaves them out."""
-    call = draft.call
-    # Once it is ours, a secret that was in the state and now is left out is meant to go.
-    removed = {} if memory.imported else _secrets_added_by(draft, prior)
-    kept = _secrets_added_by(draft, draft.find().values(call))
-    draft.kept = {name: value for name, value in kept.items() if name not in removed}
-    call.mapper.hide(call.report.secrets, draft.values | draft.kept)
+def _write(call: Call, change: Change, prior: Object, progress: Progress) -> Stored:
+    steps = steps_of(call.entry, "update", change)
+    run(call, change, steps, progress)
+    progress.renamed = True
+    identity = identity_of(call.mapper, progress.values)
+    outcome = read_after_write(call, change, progress, is_new=identity != identity_of(call.mapper, prior))
+    if repairs := _repairs(steps, outcome.differences):
+        # The object is under its new identity by now.
+        moved = change._replace(stored=prior | identity, prior=prior | identity)
+        try:
+            run(call, moved, repairs, progress)
+        except RequestError as error:
+            if error.uncertain or error.reply is None:
+                raise
+            return outcome.report(call)  # The update itself has gone through.
+        outcome = read_after_write(call, change, progress, is_new=False)
+    return outcome.report(call)
 
 
-def _secrets_added_by(draft: Draft, source: Object) -> Object:
-    """The attributes to which `source` adds a secret, with it."""
-    values = draft.values
-    filled = {
-        a.name: with_secrets(a, values[a.name], source[a.name]) for a in draft.attributes if a.configurable
-    }
-    return {name: value for name, value in filled.items() if value != values[name]}
+def _repairs(steps: list[Step], differences: list[Difference]) -> list[Step]:
+    """The steps to send once more, where the read after them shows what leaving a field out does in this API.
 
-
-def _check_new_name(call: Call, prior: Object, values: Object) -> None:
-    mapper = call.mapper
-    old, new = import_id(mapper, prior), import_id(mapper, values)
-    if not call.entry.readable or old == new or not (taken := occupant(call, values)):
-        return
-    # Where names ignore case, the object is found in its own way.
-    if old.casefold() == new.casefold() and (own := occupant(call, prior)) and own.object == taken.object:
-        return
-    detail = (
-        f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
-        f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
+    A PATCH may merge, so that a removed key stays. A PUT may wipe even a value that only a create sends.
+    """
+    has_leftovers = any(difference.has_leftover_key for difference in differences)
+    lost = (difference.attribute for difference in differences if difference.found is None)
+    wiped = frozenset(
+        a.lineage for a in lost if a.configurable and a.sent in ("create", "never") and not a.read
     )
-    raise Diagnostic(f"A {call.entry.type_name} with the new name exists already", detail)
+    return [
+        step._replace(nulls_keys=True) if step.request.is_plain_patch else step._replace(restores=wiped)
+        for step in steps
+        if (has_leftovers if step.request.is_plain_patch else wiped and step.request.replaces_object)
+    ]
+
+
+def _change_state_only(call: Call, change: Change, progress: Progress, changed: set[str]) -> Stored:
+    """Store the plan with no write. A read gives the baseline for it, and shows whether the API agrees."""
+    set_deadline(call, "update", progress.values)
+    outcome = read_after_write(call, change, progress, is_new=False)
+    differences = [found for found in outcome.differences if found.path[0] in changed]
+    return outcome._replace(differences=differences).report(call)
+
+
+def _partial_state(
+    call: Call, change: Change, prior: Object, progress: Progress, error: Diagnostic
+) -> Stored:
+    """The state after a failed update: what is read under the new identity, or else under the old."""
+    mapper, planned = call.mapper, change.planned
+    results = (a.name for a in mapper.attributes if not a.configurable and has_unknown(planned[a.name]))
+    old = prior | {name: progress.learned[name] for name in results} | identity_of(mapper, prior)
+    new = old | identity_of(mapper, progress.values)
+    # Where an update gives a new ID although the mapping didn't say so, only its reply knows.
+    told = old | {a.name: progress.told[a.name] for a in mapper.identity if not a.configurable}
+    # Once the API has confirmed the move, a lagging replica's word for the old identity doesn't count.
+    moved = progress.renamed and progress.written and new != old
+    candidates = [new] if moved or new == old else [new, old]
+    if told not in (old, new) and is_named(mapper, told):
+        candidates.append(told)
+    candidate, seen = _first_found(call, candidates) or (new if moved else old, None)
+    was_to_move = identity_of(mapper, planned) != identity_of(mapper, old)
+    if candidate is told:
+        error.add('The update gave the object a new ID. Say "stable: false" on that attribute.')
+    elif candidate == old and was_to_move and call.entry.readable:
+        error.add(
+            "The object may exist under its new identity. If it does, remove this one from the state "
+            f"and import it:\n\n{import_block(mapper, planned)}"
+        )
+    if seen is None:
+        return Stored(candidate, change.baseline.dump())
+    return reconciled(call, candidate, seen, change.baseline)
+
+
+def _first_found(call: Call, candidates: list[Object]) -> tuple[Object, Observed] | None:
+    call.limit("read", _RECOVERY_SECONDS)
+    for candidate in candidates if call.entry.readable else ():
+        try:
+            return candidate, observe(call, find(call, candidate, fresh=True), candidate)
+        except (Gone, Elsewhere):
+            continue
+        except Diagnostic:
+            break
+    return None

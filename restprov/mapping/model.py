@@ -4,7 +4,7 @@ Named tuples, since dataclasses cost a millisecond each at every start.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from restprov.mapping.language.expression import Condition, Expression
 from restprov.mapping.language.scope import Reference
@@ -16,6 +16,10 @@ from restprov.values.types import Type, Value
 
 # Query parameters or headers; a name may repeat.
 Parameters = tuple[tuple[str, Template], ...]
+Operation = Literal["create", "read", "update", "delete", "list", "open", "renew", "close", "invoke"]
+# What an update's `fields` take over from the API's object: nothing, the values of attributes that are
+# unset, unmapped fields too, or even the attributes that the request leaves out.
+Carries = Literal["nothing", "mapped", "unmapped", "everything"]
 
 
 class Attribute(NamedTuple):
@@ -39,6 +43,8 @@ class Attribute(NamedTuple):
     clear: tuple[Any, ...] = ()
     compare: str | None = None
     compare_by: Expression | None = None
+    # The children that identify an element of a list or set.
+    key: tuple[str, ...] = ()
     # A change replaces the object.
     requires_replace: bool = False
     # An update can change it in the API.
@@ -158,8 +164,28 @@ class Request(NamedTuple):
     auth: Auth | None = None
     idempotency_key: str | None = None
     complete: bool = False
+    carries: Carries = "nothing"
+    # Its path is that of the first read, so that read's reply is what it replaces.
+    at_first_read: bool = False
     # What its templates and expressions take from the scope.
     references: frozenset[Reference] = frozenset()
+
+    @property
+    def sends_changes_only(self) -> bool:
+        return self.encoding.endswith("_patch") and bool(self.body) and self.mentions("fields")
+
+    @property
+    def is_plain_patch(self) -> bool:
+        return self.method == "PATCH" and not self.encoding.endswith("_patch")
+
+    @property
+    def is_patch(self) -> bool:
+        return self.sends_changes_only or self.is_plain_patch
+
+    @property
+    def replaces_object(self) -> bool:
+        """Whether it sends the whole object, so that what it leaves out may be wiped."""
+        return self.carries in ("unmapped", "everything") and not self.is_patch
 
     def mentions(self, root: str) -> bool:
         # `current` costs a request, so it has to be asked for by name.
@@ -182,6 +208,8 @@ class Entry(NamedTuple):
     found_in_list: bool = False
     lock: Template | None = None
     adopt: bool = False
+    # The only unmapped fields that an update carries; None for all.
+    preserve: tuple[Field, ...] | None = None
     timeouts: tuple[tuple[str, float], ...] = ()
     version: int = 0
     moved_from: tuple[str, ...] = ()

@@ -1,9 +1,36 @@
 """Operations on JSON data, which never change their arguments."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 Field = tuple[str, ...]
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "(absent)"
+
+
+# Stands for a key or an element that isn't there. Null can't, since it may be the value.
+ABSENT: Final = _Absent()
+
+
+def find_field(data: Any, field: Field) -> Any:
+    """Like `dig`, but gives `ABSENT` for a field that isn't there."""
+    holder = dig(data, field[:-1])
+    return holder.get(field[-1], ABSENT) if type(holder) is dict else ABSENT
+
+
+def nest(field: Field, value: Any) -> Any:
+    """The object that has `value` at `field`."""
+    for name in reversed(field):
+        value = {name: value}
+    return value
+
+
+def is_blank(data: Any) -> bool:
+    """Whether it holds nothing but empty values."""
+    return all(map(is_blank, data.values())) if type(data) is dict else not data
 
 
 def dig(data: Any, field: Field) -> Any:
@@ -31,7 +58,7 @@ def without(data: dict[str, Any], fields: Iterable[Field]) -> dict[str, Any]:
     for name, *rest in fields:
         if not rest:
             kept.pop(name, None)
-        elif type(kept.get(name)) is dict:
+        elif type(kept.get(name)) is dict and kept[name]:
             kept[name] = without(kept[name], [tuple(rest)])
             if not kept[name]:
                 del kept[name]

@@ -24,7 +24,7 @@ STEPS = {
         ("create", {"method": "POST"}, {429}),
         ("create", {"method": "PUT"}, {429}),
         ("create", {"method": "POST", "idempotency_key": "Key"}, {429, 502, 503, 504, "lost"}),
-        ("update", {"method": "PUT"}, {429, 502, 503, 504, "lost"}),
+        ("update", {"method": "PUT"}, {409, 429, 502, 503, 504, "lost"}),
         ("update", {"method": "PATCH"}, {429}),
         ("update", {"method": "PATCH", "encoding": "merge_patch"}, {429, 502, 503, 504, "lost"}),
         ("update", {"method": "PATCH", "encoding": "json_patch"}, {429}),

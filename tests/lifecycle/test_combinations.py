@@ -48,9 +48,9 @@ def test_json_text_is_not_taken_for_the_number_that_it_spells(shop):
     assert shop.plan({"value": '"1"'}).action == "update"
 
 
-def test_superset_finds_each_element_wherever_the_api_put_it(shop):
+def test_superset_finds_each_element_among_those_that_the_api_added(shop):
     def store(item):
-        return item | {"rules": [{"more": 1}, *(rule | {"more": 1} for rule in item["rules"][::-1])]}
+        return item | {"rules": [{"more": 1}, *(rule | {"more": 1} for rule in item["rules"])]}
 
     items = shop.things("rules: {type: dynamic, compare: superset}", store).items
     config = {"rules": [{"port": port, "to": [{"host": "a"}], "off": False} for port in range(50)]}

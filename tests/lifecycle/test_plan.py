@@ -82,30 +82,34 @@ FIXED = """
     kind: {type: string, force_new: true, compare: echo}
 """
 FOUND = {"unset": "theirs", "empty": "", "off": False, "arguments": {"a": 1, "b": 2}, "kind": "kv"}
-WANTED = {"unread": "x", "absent": "y", "empty": "", "off": False, "arguments": {"a": 1}, "kind": "kv-v2"}
+WANTED = {"unread": "x", "empty": "", "off": False, "arguments": {"a": 1}, "kind": "kv-v2"}
 
 
 @pytest.mark.parametrize("more", ["", "update: false"])
 def test_an_import_is_never_replaced_for_what_cant_be_read_or_isnt_configured(shop, more):
     shop.things(FIXED, more=more).add(FOUND)
-    assert (shop.import_("1")["empty"], shop.stored["off"]) == (None, None)
+    assert (shop.import_("1")["empty"], shop.stored["off"]) == ("", False)
     assert shop.plan(WANTED).action == "update"
-    assert shop.apply(WANTED).diagnostics == ()
+    (warning,) = shop.apply(WANTED).diagnostics
+    assert "keeps an imported value" in warning and "unset" in warning and shop.stored["unset"] == "theirs"
     assert shop.plan(WANTED).action == "no-op"
     assert shop.api.writes == []
 
 
-@pytest.mark.parametrize("change", [{"empty": "filled"}, {"unset": "ours"}, {"arguments": {"a": 2}}])
+@pytest.mark.parametrize(
+    "change", [{"empty": "filled"}, {"absent": "y"}, {"unset": "ours"}, {"arguments": {"a": 2}}]
+)
 def test_an_import_is_replaced_for_a_fixed_value_that_really_differs(shop, change):
     shop.things(FIXED).add(FOUND)
     shop.import_("1")
     assert shop.plan(WANTED | change).action == "replace"
 
 
-def test_a_value_that_was_only_imported_may_stay_when_it_is_removed(shop):
+def test_an_imported_value_that_comes_back_after_its_removal_is_warned_of_once(shop):
     shop.things("note: string", lambda item: {"note": "usual"} | item).add({})
     shop.import_("1")
-    assert shop.apply({}).diagnostics == ()
+    (warning,) = shop.apply({}).diagnostics
+    assert "may be the API's default" in warning
     assert shop.plan({}).action == "no-op"
 
 

@@ -100,8 +100,8 @@ CHANGED_BY_THE_API = [
     ("string", "2024-01-31T01:00:00+01:00", "2024-01-31T00:00:00.000Z", "2024-01-31T00:00:01Z", "timestamp"),
     ("list(string)", ["b", "a"], ["a", "b"], ["a", "a"], "unordered"),
     ("set(string)", ["push"], ["pull", "push"], ["pull"], "superset"),
-    ("dynamic", {"a": 1}, {"a": 1, "b": 2}, {"a": "1", "b": 2}, "superset"),
-    ("json", '{"a": [{"b": 1}]}', {"a": [{"b": 1, "c": 2}]}, {"a": []}, "superset"),
+    ("dynamic", {"a": [1]}, {"a": [1, 2]}, {"a": ["1", 2]}, "superset"),
+    ("json", '{"a": [{"b": 1}]}', {"a": [{"b": 1, "c": 2}, {"d": 3}]}, {"a": []}, "superset"),
     ("string", "write", "none", "read", "echo"),
 ]
 

@@ -297,7 +297,7 @@ def test_a_types_name_may_start_with_a_digit_after_the_providers(files):
 
 
 def test_a_stored_snapshot_expands_without_parsing_an_expression(files, monkeypatch):
-    body = "path: /w\nupdate: {body: 'deep_merge(current, fields)'}\nselect: 'data[?n == scope().self.name]'"
+    body = "path: /w\nupdate: {body: 'merge(current, fields)'}\nselect: 'data[?n == scope().self.name]'"
     checked = files.load(files.around(f"{body}{ATTRIBUTES}  size: {{type: number, default: 0.10}}"))
     monkeypatch.delattr(syntax, "parse")
     widget = Mapping(Snapshot(*msgpack.unpackb(msgpack.packb(checked.snapshot)))).resources["shop_widget"]

@@ -112,10 +112,11 @@ class Tenant:
         return Reply(204)
 
     def _taken(self, body):
-        return {name: value for name, value in body.items() if name != "size" or self.style != "stepped"}
+        ignored = ("id", "size") if self.style == "stepped" else ("id",)
+        return {name: value for name, value in body.items() if name not in ignored}
 
     def _shown(self, key, thing):
-        shown = self._taken({"id": key, **thing._asdict()})
+        shown = {"id": key, **self._taken(thing._asdict())}
         del shown["password"]
         return {"data": shown} if self.style == "patched" else shown
 

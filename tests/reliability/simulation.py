@@ -13,8 +13,8 @@ from restprov.api.session import Session
 from restprov.api.settings import read_settings
 from restprov.http import transport
 from restprov.http.messages import HttpResponse, NoReply
-from restprov.lifecycle import apply, identity, plan, refresh
-from restprov.lifecycle.private import Stored
+from restprov.lifecycle import apply, import_state, plan, read
+from restprov.lifecycle.private_state import Stored
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import blank
@@ -104,9 +104,11 @@ class Core(StateInMemory):
             config = blank(mapper.attributes) | configuration[address] if address in configuration else None
             try:
                 if stored.state is None and address in imports:
-                    stored = identity.start_import(mapper, identity.parse_import_id(mapper, imports[address]))
+                    stored = import_state.start_import(
+                        mapper, import_state.parse_import_id(mapper, imports[address])
+                    )
                 if stored.state is not None:
-                    stored = refresh.refresh(Call(session, mapper, Report()), *stored)
+                    stored = read.read(Call(session, mapper, Report()), *stored)
                 if stored.state is not None:
                     state[address] = _Object(*stored, tainted)
                 elif address in imports:

@@ -8,7 +8,7 @@ from restprov.api import object_checks
 from restprov.api.errors import RequestError
 from restprov.api.reply import Reply
 from restprov.lifecycle import create, draft, plan, refresh, update
-from restprov.lifecycle.private import Stored
+from restprov.lifecycle.private_state import Stored
 from tests.reliability.scripts import random_script
 from tests.reliability.simulation import shrunk, simulate
 

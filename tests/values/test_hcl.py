@@ -3,7 +3,7 @@
 import random
 from contextlib import suppress
 
-from restprov.lifecycle.identity import import_id, parse_import_id
+from restprov.lifecycle.import_state import import_id, parse_import_id
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.values.convert import clean_text

@@ -71,7 +71,7 @@ def fix_clear(obj: TestObject, attribute: Attribute, config: Object) -> Fix | No
     def takes(revision: Revision, expected: Any = None) -> bool:
         trip = obj.write("clear", config, revision)
         left = values_of(obj, attribute, trip.found and obj.values(trip.found, revision))
-        differences = obj.discrepancies(trip, revision)
+        differences = obj.differences(trip, revision)
         stays = any(difference.attribute.lineage == attribute.lineage for difference in differences)
         return bool(trip.writes) and not stays and (expected is None or left == [expected])
 
@@ -101,5 +101,5 @@ def _own_value(obj: TestObject, attribute: Attribute) -> Any:
 
 
 def _keeps(obj: TestObject, attribute: Attribute, config: Object, revision: Revision) -> bool:
-    differences = obj.discrepancies(obj.write("clear", config, revision), revision)
+    differences = obj.differences(obj.write("clear", config, revision), revision)
     return all(difference.attribute.lineage != attribute.lineage for difference in differences)

@@ -6,8 +6,8 @@ from restprov.authoring.verify.clear import fix_clear
 from restprov.authoring.verify.results import Fix, SampleResult, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.value_fixes import FixFinder
-from restprov.lifecycle import discrepancies
-from restprov.lifecycle.reconcile import Discrepancy
+from restprov.lifecycle.differences import Difference
+from restprov.lifecycle.differences import facts as facts_of
 from restprov.mapping.mapper.walk import Object
 
 _NO_KEY = "\nNo key fits all that was seen. Other values in the sample's create and update may tell more."
@@ -30,22 +30,22 @@ class DifferenceReporter:
         """
         obj = self._obj
         for trip in obj.round_trips:
-            for found in filter(self._note_if_new, obj.discrepancies(trip)):
+            for found in filter(self._note_if_new, obj.differences(trip)):
                 fix = self._fix(found)
                 step = "read" if trip.is_create else trip.step
-                detail = discrepancies.facts(found, obj.secrets) + ("" if fix else _NO_KEY)
+                detail = facts_of(found, obj.secrets) + ("" if fix else _NO_KEY)
                 yield StepDiagnostic(step, found.attribute.place, detail, fix)
                 restore = True
         yield from self._lagging()
         if restore:
             obj.write("update", config)
 
-    def _note_if_new(self, found: Discrepancy) -> bool:
+    def _note_if_new(self, found: Difference) -> bool:
         is_new = found.attribute.lineage not in self.reported
         self.reported.add(found.attribute.lineage)
         return is_new
 
-    def _fix(self, found: Discrepancy) -> Fix | None:
+    def _fix(self, found: Difference) -> Fix | None:
         if found.wanted is None:
             return fix_clear(self._obj, found.attribute, self._obj.round_trips[-1].config)
         finder = FixFinder(self._obj, found.attribute)
@@ -57,5 +57,5 @@ class DifferenceReporter:
             if self._result.status(trip.step) == "FAIL":
                 continue
             for found in filter(self._note_if_new, trip.unmet):
-                detail = discrepancies.facts(found, self._obj.secrets)
+                detail = facts_of(found, self._obj.secrets)
                 yield StepDiagnostic(trip.step, found.attribute.place, detail + _LAGS)

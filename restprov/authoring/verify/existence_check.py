@@ -11,7 +11,7 @@ from restprov.api.send import send
 from restprov.authoring.verify.edits import Edit, first_write
 from restprov.authoring.verify.lists import case_edits, item_of
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.vacancy import occupant
+from restprov.lifecycle.existence import look_for
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
@@ -19,7 +19,7 @@ from restprov.values.diagnostics import Diagnostic
 
 def find_existing(obj: TestObject, values: Object) -> Reply | None:
     """Return a reply that shows an object with this identity. Raises if the resource's own read fails."""
-    if found := occupant(obj.call(), values):
+    if found := look_for(obj.call(), values).found:
         return found.reply
     for probe in (_in_list, _at_written_url):
         with suppress(Diagnostic):

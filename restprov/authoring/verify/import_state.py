@@ -4,11 +4,8 @@ from collections.abc import Container, Iterator
 
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.differences import real_differences
-from restprov.lifecycle.identity import import_id, parse_import_id, start_import
-from restprov.lifecycle.plan import plan
-from restprov.lifecycle.private import Memory
-from restprov.lifecycle.refresh import refresh
+from restprov.lifecycle.import_state import import_id, parse_import_id, start_import
+from restprov.lifecycle.read import read
 from restprov.mapping.mapper.walk import Object, holds
 from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic
@@ -29,14 +26,15 @@ def check_import(
     text = import_id(mapper, obj.state)
     begun = start_import(mapper, parse_import_id(mapper, text))
     assert begun.state is not None
-    state, private = refresh(obj.call(), begun.state, begun.private)
-    if state is None:
+    imported = read(obj.call(), begun.state, begun.private)
+    if imported.state is None:
         raise Diagnostic(f'Importing "{text}" finds nothing.', 'Put all that the read needs into "identity".')
-    planned = plan(mapper, config, state, private).state
-    for found in real_differences(mapper.attributes, state, planned, Memory.load(mapper, private)):
+    for found in dict.fromkeys(
+        leaf.owner for leaf in obj.planned_writes(config, imported) if not leaf.is_unset
+    ):
         attribute = found.attribute
         # Nor can it know that the API filled in a value itself.
-        if attribute.computed or found.after is None or holds(attribute, is_exempt):
+        if attribute.computed or holds(attribute, is_exempt):
             continue
         words = f'After importing "{text}", a plan changes {path_text(found.path)}: no read gives it.'
         yield StepDiagnostic("import", attribute.place, words)

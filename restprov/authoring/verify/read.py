@@ -9,8 +9,6 @@ from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.testobject import RoundTrip, TestObject
 from restprov.authoring.verify.value_fixes import values_of
-from restprov.lifecycle.differences import differences
-from restprov.lifecycle.plan import plan
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.model import Attribute, descendants
@@ -22,11 +20,9 @@ def check_drift(obj: TestObject, trip: RoundTrip) -> Iterator[StepDiagnostic]:
 
     def cleared(revision: Revision) -> list[Attribute]:
         assert trip.found is not None
-        state, private = obj.refreshed(trip.found, revision)
-        assert state is not None
-        planned = plan(revision.mapper, trip.config, state, private).state
-        found = differences(revision.entry.attributes, state, planned)
-        return [difference.attribute for difference in found if difference.after is None]
+        writes = obj.planned_writes(trip.config, obj.refreshed(trip.found, revision), revision)
+        unset = {leaf.attribute.lineage: leaf.attribute for leaf in writes if leaf.owner.is_unset}
+        return list(unset.values())
 
     def settles(attribute: Attribute, revision: Revision) -> bool:
         return all(other.lineage != attribute.lineage for other in cleared(revision))

@@ -9,9 +9,9 @@ from restprov.authoring.verify.edits import Edit, Revision, first_write
 from restprov.authoring.verify.lists import case_edits, list_key
 from restprov.authoring.verify.results import Fix
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.identity import is_named
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.reconcile import agrees
+from restprov.lifecycle.differences import agrees
+from restprov.lifecycle.import_state import is_named
+from restprov.lifecycle.private_state import Baseline, Stored
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object, fill_unknowns
 
@@ -92,7 +92,7 @@ class Recovery(NamedTuple):
         if differing and (differing == compared or any(attribute.required for attribute in differing)):
             return False
         returned = found | {name: value for name, value in values.items() if value is not None}
-        self.obj.stored = Stored(self.values(returned), Memory(revision.mapper).dump())
+        self.obj.stored = Stored(self.values(returned), Baseline(revision.mapper).dump())
         return True
 
 

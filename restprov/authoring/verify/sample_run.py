@@ -15,9 +15,8 @@ from restprov.authoring.verify.results import SampleResult, StepDiagnostic, firs
 from restprov.authoring.verify.samples import Sample
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.update import fix_update
-from restprov.lifecycle.identity import import_id
-from restprov.lifecycle.plan import plan
-from restprov.lifecycle.private import Stored
+from restprov.lifecycle.import_state import import_id
+from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
@@ -126,7 +125,7 @@ class SampleRun:
     def _update(self, config: Object) -> Iterator[StepDiagnostic]:
         obj = self.obj
         prior = obj.state
-        if plan(obj.revision.mapper, config, prior, obj.stored.private).replaces:
+        if obj.plan(config, obj.stored).replaces:
             yield from self._replace(config)
             return
         try:

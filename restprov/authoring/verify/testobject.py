@@ -12,12 +12,15 @@ from restprov.api.session import Session
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Fix
 from restprov.lifecycle.apply import apply
-from restprov.lifecycle.discrepancies import Unmet
-from restprov.lifecycle.plan import plan
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.reconcile import Discrepancy, applied, refreshed
-from restprov.lifecycle.settle import set_deadline
-from restprov.mapping.mapper.walk import Object
+from restprov.lifecycle.differences import Difference, DifferenceWarning
+from restprov.lifecycle.ownership import owned
+from restprov.lifecycle.plan import Plan, leaf_actions, plan
+from restprov.lifecycle.private_formats import load_baseline
+from restprov.lifecycle.private_state import Baseline, Origin, Stored
+from restprov.lifecycle.read import observe, reconciled, set_deadline
+from restprov.lifecycle.reconcile import OnPlan, applied
+from restprov.mapping.mapper.align import Node
+from restprov.mapping.mapper.walk import Object, fill_unknowns
 from restprov.mapping.model import Entry
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic
@@ -35,7 +38,9 @@ class RoundTrip(NamedTuple):
     # The replies to its writes; none if the plan was empty.
     writes: list[Reply]
     # The values that differed in apply's own read, just after the writes.
-    unmet: list[Discrepancy]
+    unmet: list[Difference]
+    # The configuration of the write before it, if there was one.
+    earlier: Object | None = None
 
     @property
     def is_create(self) -> bool:
@@ -55,7 +60,7 @@ class TestObject:
         # The replies of the latest operation, logins aside.
         self.replies: list[Reply] = []
         # What the latest apply warned of.
-        self._unmet: list[Discrepancy] = []
+        self._unmet: list[Difference] = []
 
     @property
     def entry(self) -> Entry:
@@ -97,10 +102,24 @@ class TestObject:
         return found.values(self.call(revision))
 
     def refreshed(self, found: Found, revision: Revision | None = None) -> Stored:
-        mapper = (revision or self.revision).mapper
-        memory = Memory.load(mapper, self.stored.private)
-        state = refreshed(mapper.attributes, self.state, self.values(found, revision), memory)
-        return Stored(state, memory.dump())
+        call = self.call(revision)
+        baseline = load_baseline(call.mapper, self.stored.private)
+        return reconciled(call, self.state, observe(call, found, None), baseline)
+
+    def plan(self, config: Object, prior: Stored, revision: Revision | None = None) -> Plan:
+        call = self.call(revision)
+        return plan(call.mapper, config, prior.state, prior.private, call.scope(None))
+
+    def planned_writes(self, config: Object, prior: Stored, revision: Revision | None = None) -> list[Node]:
+        """Return each leaf whose change would take an update or a replacement."""
+        call, planned = self.call(revision), self.plan(config, prior, revision).state
+        assert prior.state is not None
+        root, values = (
+            call.mapper_for(planned).root,
+            fill_unknowns(call.entry.attributes, planned, prior.state),
+        )
+        actions = leaf_actions(root, values, prior.state, load_baseline(call.mapper, prior.private))
+        return [leaf for leaf, action in actions if action >= OnPlan.UPDATE]
 
     def write(self, step: str, config: Object, revision: Revision | None = None) -> RoundTrip:
         """Refreshes, plans, applies and reads. A change that would replace the object is left out."""
@@ -108,9 +127,9 @@ class TestObject:
         if self.stored.state and call.entry.readable:
             self.stored = self.refreshed(self.read(revision), revision)
         before = self.stored
-        if replaces := plan(call.mapper, config, before.state, before.private).replaces:
+        if replaces := self.plan(config, before, revision).replaces:
             config = config | {str(path[0]): self.state[str(path[0])] for path in replaces}
-        self.apply(call, config, plan(call.mapper, config, before.state, before.private).state)
+        self.apply(call, config, self.plan(config, before, revision).state)
         return self.read_back(step, config, before, revision)
 
     def read_back(
@@ -119,26 +138,32 @@ class TestObject:
         """Read the object after a write, and return the two as a round trip."""
         writes = [reply for reply in self.replies if reply.method != "GET"]
         found = self.read(revision) if self.entry.readable else None
-        return RoundTrip(step, config, before, found, writes, self._unmet)
+        earlier = self.round_trips[-1].config if self.round_trips else None
+        return RoundTrip(step, config, before, found, writes, self._unmet, earlier)
 
     def apply(self, call: Call, config: Object | None, planned: Object | None) -> None:
         """Apply a plan and store the new state, then raise the apply's first error, if any."""
         self.replies = []
         self.stored = apply(call, config, self.stored, planned)
-        self._unmet = [one.discrepancy for one in call.report.diagnostics if isinstance(one, Unmet)]
+        self._unmet = [
+            one.difference for one in call.report.diagnostics if isinstance(one, DifferenceWarning)
+        ]
         for diagnostic in call.report.diagnostics:
             if not diagnostic.warning:
                 log_traceback(diagnostic, self.secrets.mask)
                 raise diagnostic
 
-    def discrepancies(self, trip: RoundTrip, revision: Revision | None = None) -> list[Discrepancy]:
+    def differences(self, trip: RoundTrip, revision: Revision | None = None) -> list[Difference]:
         """Return the values that read back differently, as `revision` reads and compares them."""
         if trip.found is None:
             return []
-        mapper, (state, private) = (revision or self.revision).mapper, trip.before
-        planned = plan(mapper, trip.config, state, private).state
-        found = self.values(trip.found, revision)
-        return applied(mapper.attributes, planned, found, state, Memory.load(mapper, private))[2]
+        call, (state, private) = self.call(revision), trip.before
+        planned, seen = self.plan(trip.config, trip.before, revision).state, observe(call, trip.found, None)
+        root = call.mapper_for(planned).root
+        if state and trip.earlier:
+            # Until an edit made a collection shared, the state took in what others had added to it.
+            state = owned(root, trip.earlier, state, Baseline(call.mapper, Origin.IMPORTED))
+        return applied(root, planned, seen, state, load_baseline(call.mapper, private))[2]
 
     def first_fix(
         self, edits: Iterable[Edit], evidence: str, works: Callable[[Revision], object]

@@ -8,8 +8,7 @@ from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import Fix
 from restprov.authoring.verify.testobject import RoundTrip, TestObject
-from restprov.lifecycle.discrepancies import fitting_comparison
-from restprov.lifecycle.reconcile import Discrepancy
+from restprov.lifecycle.differences import Difference, fitting_comparison
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.mapping.model import Attribute
@@ -71,8 +70,8 @@ class FixFinder:
         if self._follows_writes():
             yield self._check({"compare": "echo"}, "Each value written gave its own result, which stayed.")
 
-    def _differences(self, trip: RoundTrip, revision: Revision | None = None) -> list[Discrepancy]:
-        found = self.obj.discrepancies(trip, revision)
+    def _differences(self, trip: RoundTrip, revision: Revision | None = None) -> list[Difference]:
+        found = self.obj.differences(trip, revision)
         return [one for one in found if one.attribute.lineage == self.attribute.lineage]
 
     def _check(self, keys: dict[str, object], evidence: str) -> Fix | None:

@@ -24,7 +24,7 @@ _RESERVED = {
     "ephemeral resource": _META_ARGUMENTS,
     "provider": {"alias", "version", "source", "count", "for_each", "depends_on", "lifecycle", "locals"},
 }
-_OF_RESOURCES = ("clear", "compare", "force_new", "stable", "renamed_from")
+_OF_RESOURCES = ("clear", "compare", "key", "force_new", "stable", "renamed_from")
 _OF_REQUESTS = ("field", "read", "encode", "sent", "returned", "computed", "write_only")
 _MEANINGLESS = {
     "resource": ("env",),
@@ -68,6 +68,23 @@ def check_attribute(
         context.error(place, '"renamed_from" needs a new schema version; add "version: 1" to the resource')
     if attribute.validate is not None:
         _check_validation(context, attribute)
+    for message in _key_errors(attribute):
+        context.error(place.at("key"), message)
+
+
+def _key_errors(attribute: Attribute) -> Iterator[str]:
+    children = {child.name: child for child in attribute.children}
+    if attribute.key and not (attribute.type.kind in ("list", "set") and attribute.nested):
+        yield f'"key" applies to a list or set of objects, not to {attribute.type}; remove it'
+        return
+    for name in attribute.key:
+        child = children.get(name)
+        if child is None:
+            yield f'"{name}" isn\'t one of its attributes; {did_you_mean(name, children)}'
+        elif attribute.configurable and not child.configurable:
+            yield f'"{name}" is computed, so a configured element has no value for it; name another child'
+        elif attribute.returned == "always" and (child.returned != "always" or child.compare == "echo"):
+            yield f'"{name}" doesn\'t come back as it was sent, so it identifies nothing; name another child'
 
 
 def _type_errors(attribute: Attribute, data: dict[str, Any], ancestors: Attributes) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Expands attributes: their types, fields, defaults and children."""
+"""Compiles attributes: their types, fields, defaults and children."""
 
 import re
 from typing import Any
@@ -57,12 +57,14 @@ def compile_attribute(
     data: dict[str, Any] = {"type": item} if isinstance(item, str) else item
     parent = ancestors[-1] if ancestors else None
     bare_type = parse_type(context, data["type"], place if isinstance(item, str) else place.at("type"))
+    field = _field(context, name, data, place)
     attribute = Attribute(
         name,
         bare_type,
         place,
         (*parent.lineage, name) if parent else (name,),
-        field=_field(context, name, data, place),
+        field=field,
+        key=tuple(child for child, _ in each(data.get("key"), place)),
         read=context.expression_at(data, "read", place, at_scope=False),
         encode=context.expression_at(data, "encode", place, at_scope=False),
         clear=(data["clear"],) if "clear" in data else (),
@@ -73,7 +75,7 @@ def compile_attribute(
         renamed_from=data.get("renamed_from"),
         env=tuple(variable for variable, _ in each(data.get("env"), place)),
         **_comparison(context, data.get("compare"), place.at("compare")),
-        **behaviour(name, data, around, ancestors),
+        **behaviour(name, field, data, around, ancestors),
     )
     if bare_type.innermost.kind == "object":
         inner = place.at("attributes")
@@ -166,5 +168,6 @@ def _version_of(secret: Attribute) -> Attribute:
         optional=True,
         field=(name,),
         requires_replace=secret.requires_replace,
+        updatable=secret.updatable,
         description=f"Change this to send `{secret.name}` again, since Terraform can't see that it changed.",
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from restprov.mapping.model import Attribute, Attributes
+from restprov.values.documents import Field
 
 _TEXT = re.compile("string|json|dynamic")
 
@@ -20,13 +21,17 @@ class Surroundings(NamedTuple):
     only_in_paths: Collection[str] = ()
     # Named by an update's expressions, so sent in some way even with `sent: never`.
     in_updates: Collection[str] = ()
+    # The top-level fields that an update takes from `fields`; "" stands for all.
+    fields_in_updates: Collection[str] = ("",)
     captured: Collection[str] = ()
     updates: bool = True
     reads: bool = True
     version: int = 0
 
 
-def behaviour(name: str, data: dict[str, Any], around: Surroundings, ancestors: Attributes) -> dict[str, Any]:
+def behaviour(
+    name: str, field: Field, data: dict[str, Any], around: Surroundings, ancestors: Attributes
+) -> dict[str, Any]:
     """The fields of an Attribute that say who sets it, when it travels and what a change does."""
     parent = ancestors[-1] if ancestors else None
     required, optional, computed = _modes(data, parent)
@@ -50,7 +55,7 @@ def behaviour(name: str, data: dict[str, Any], around: Surroundings, ancestors: 
         "write_only": write_only,
         "sensitive": write_only or _is_sensitive(data, around, parent, computed=computed),
         "requires_replace": replaces,
-        "updatable": not replaces and _update_reaches(name, sent, around, parent),
+        "updatable": not replaces and _update_reaches(name, field, sent, around, parent),
         "stable": data.get("stable", identifies or replaces or returned != "always" or inherits_stable),
         "in_path": not parent and configurable and not is_mapped and name in around.in_paths,
         "keep_if_absent": identifies or (not parent and name in around.captured),
@@ -89,9 +94,16 @@ def _is_sensitive(
     return bool(data.get("sensitive", is_ephemeral_text))
 
 
-def _update_reaches(name: str, sent: str, around: Surroundings, parent: Attribute | None) -> bool:
+def _update_reaches(
+    name: str, field: Field, sent: str, around: Surroundings, parent: Attribute | None
+) -> bool:
+    """Whether an update sends the attribute, or mentions it."""
     if parent and not (parent.updatable or parent.requires_replace):
         return False
     outermost = parent.lineage[0] if parent else name
     # "" is `self` as a whole.
-    return sent != "never" or outermost in around.in_updates or "" in around.in_updates
+    if outermost in around.in_updates or "" in around.in_updates:
+        return True
+    heads = around.fields_in_updates
+    is_in_body = parent is not None or "" in heads or (field[0] in heads if field else bool(heads))
+    return sent != "never" and is_in_body

@@ -32,6 +32,9 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
             context.error(
                 place.at("adopt"), f'"adopt" can\'t know "{attribute.name}" before the create; {remedy}'
             )
+    if data.get("preserve") and all(update.carries == "nothing" for update in requests.get("update", ())):
+        reason = 'needs a read, and an update whose body uses "fields" without "current"'
+        context.refuse(data, ["preserve"], place, reason)
     for attribute in identity:
         _check_identity(context, attribute, requests.get("update", ()))
     for attribute in descendants(entry.attributes):

@@ -1,4 +1,4 @@
-"""Expands a resource: its default requests, its identity, and what those imply."""
+"""Compiles a resource: its default requests, its identity, and what those imply."""
 
 from typing import Any
 
@@ -11,11 +11,11 @@ from restprov.mapping.compiler.entries import (
     entry_defaults,
     in_paths,
     only_in_paths,
-    used_by,
     with_secret_fields,
 )
 from restprov.mapping.compiler.paths import ends_in_placeholder, item_path, parent_path
 from restprov.mapping.compiler.requests import Defaults, compile_requests, path_template, spell_out
+from restprov.mapping.compiler.updates import fields_sent_by, mentioned_by, preserved_fields, with_carrying
 from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Attribute, Entry, Request, every_request, object_type
@@ -57,7 +57,8 @@ def compile_resource(context: Context, type_name: str, data: dict[str, Any], pla
         in_paths=in_paths(every) | set(identity),
         in_create_path=in_paths(requests["create"]),
         only_in_paths=only_in_paths(every),
-        in_updates=used_by(updates),
+        in_updates=mentioned_by(updates, data.get("attributes", {})),
+        fields_in_updates=fields_sent_by(updates),
         captured=captured(every),
         updates=bool(updates),
         reads=data.get("read") is not False,
@@ -79,6 +80,7 @@ def compile_resource(context: Context, type_name: str, data: dict[str, Any], pla
         found_in_list=data.get("read") == "list",
         lock=context.only("self", "provider", "meta").template_at(data, "lock", place),
         adopt=data.get("adopt", False),
+        preserve=preserved_fields(context, data.get("preserve"), place.at("preserve")),
         timeouts=tuple((name, seconds) for name, seconds in deadlines.items() if seconds),
         version=around.version,
         moved_from=tuple(name for name, _ in each(data.get("moved_from"), place)),
@@ -120,6 +122,12 @@ def _requests(
     add("create", context, shared._replace(method="PUT" if is_item else "POST", path=collection))
     changing = context.with_scope(current=None)
     add("update", changing, shared._replace(method="PUT", path=item))
+    if "update" in requests:
+        reads, readable = requests.get("read", ()), data.get("read") is not False
+        requests["update"] = tuple(
+            with_carrying(changing, update, reads, data.get("preserve"), readable=readable)
+            for update in requests["update"]
+        )
     add("delete", changing, shared._replace(method="DELETE", path=item))
     if "list" in data or found_in_list:
         path = parent_path(collection) if collection and is_item else collection

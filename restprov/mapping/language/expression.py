@@ -71,6 +71,16 @@ class Expression:
 
         return references_in(parse(self.text), at_scope=self.at_scope)
 
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """The fields that it uses of the value that it starts at."""
+        if self.field:
+            return (self.field,)
+        from restprov.mapping.language.references import fields_in
+        from restprov.mapping.language.syntax import parse
+
+        return fields_in(parse(self.text))
+
     @property
     def names(self) -> list[str]:
         """Every name that it may look up, in order."""

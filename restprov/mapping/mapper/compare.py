@@ -1,14 +1,20 @@
-"""An attribute's `compare` key: when two of its values count as one."""
+"""Semantic equality: when two values of an attribute count as one.
+
+| Test | Asks | Used for |
+|---|---|---|
+| `equivalent` | Do they mean the same under `compare`? | Keeping the stored spelling in a plan |
+| `comparable` | Which text do equivalent values share? | Finding equal values by hashing |
+| `fingerprint` | Which text is shared by objects that a configuration can't tell apart? | The baseline |
+| `pairing.covers` | Does one have all that the other sets? | Pairing elements, and judging a reply |
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-from restprov.mapping.mapper.covering import covers
 from restprov.mapping.model import Attribute
-from restprov.values.convert import converter
-from restprov.values.equality import canonical, equal, meaning
+from restprov.values.equality import canonical, equal, is_empty, meaning
 from restprov.values.times import parse_duration, parse_timestamp
-from restprov.values.types import DYNAMIC, JSON, Dynamic, Type, Value, has_unknown, is_null, plain
+from restprov.values.types import DYNAMIC, JSON, Type, Value, has_unknown, is_null, plain
 
 # These judge the API's replies only, and never one configuration against another.
 ONE_SIDED = ("superset", "echo")
@@ -36,16 +42,17 @@ def json_data(type_: Type, value: Value) -> Any:
     return [json_data(type_.inner, item) for item in value] if isinstance(value, list) else None
 
 
-def comparable(attribute: Attribute, value: Value) -> str:
-    """Text that is the same for values that count as one."""
+def comparable(attribute: Attribute, value: Value, part: Type | None = None) -> str:
+    """Text that is the same for values that count as one. `part` is the type of a value inside it."""
+    type_ = part or attribute.type
     if attribute.compare == "unordered":
-        return canonical(DYNAMIC, _sorted(json_data(attribute.type, value)))
-    if attribute.compare_by and not is_null(value):
-        data = json_data(attribute.type, value)
-        result = attribute.compare_by.apply(_sorted(data) if attribute.type.kind == "set" else data)
+        return canonical(DYNAMIC, _sorted(json_data(type_, value)))
+    if attribute.compare_by and not part and not is_null(value):
+        data = json_data(type_, value)
+        result = attribute.compare_by.apply(_sorted(data) if type_.kind == "set" else data)
         if result is not None:  # Or an expression that finds nothing would hide every change.
             return "by " + canonical(DYNAMIC, result)
-    return canonical(attribute.type, value, _FOLDS.get(attribute.compare))
+    return canonical(type_, value, _FOLDS.get(attribute.compare))
 
 
 def _sorted(data: Any) -> Any:
@@ -69,25 +76,29 @@ def equivalent(attribute: Attribute, one: Value, other: Value) -> bool:
     return comparable(attribute, one) == comparable(attribute, other)
 
 
-def satisfies(attribute: Attribute, wanted: Value, found: Value) -> bool:
-    """Whether the API's value counts as the wanted one."""
-    if equivalent(attribute, wanted, found):
-        return True
-    type_ = wanted.type if isinstance(wanted, Dynamic) else attribute.type
-    parsed_type = type_.around(DYNAMIC) if type_.innermost == JSON else type_
-    wanted, found = json_data(attribute.type, wanted), json_data(attribute.type, found)
-    return covers(parsed_type, wanted, found, superset=attribute.compare == "superset")
+def fingerprint(attribute: Attribute, value: Value, part: Type | None = None) -> str:
+    """Like `comparable`, but without the children that are computed or empty.
+
+    Private state holds digests of this text, so its form is part of that format.
+    """
+    if not attribute.children:
+        return comparable(attribute, value, part)
+    is_unordered_list = attribute.compare == "unordered" and attribute.type.kind == "list"
+    type_ = part or (Type("set", attribute.type.inner) if is_unordered_list else attribute.type)
+    if value is None:
+        return ""
+    if type_.kind == "map":
+        parts = [f"{len(k)}:{k}={fingerprint(attribute, value[k], type_.inner)}" for k in sorted(value)]
+    elif type_.inner:
+        parts = [fingerprint(attribute, item, type_.inner) for item in value]
+        parts = sorted(parts) if type_.kind == "set" else parts
+    else:
+        texts = ((child.name, _child_fingerprint(child, value[child.name])) for child in attribute.children)
+        parts = sorted(f"{name}={text}" for name, text in texts if text)
+    return f"({','.join(parts)})" if parts else ""
 
 
-def without_additions(attribute: Attribute, wanted: Value, found: Value) -> Value:
-    """The API's value less the keys that `superset` lets it add, so that a diff shows only the drift."""
-    if attribute.compare != "superset" or found is None:
-        return found
-
-    def trim(one: Any, other: Any) -> Any:
-        if not (isinstance(one, dict) and isinstance(other, dict)):
-            return other
-        return {name: trim(one[name], item) for name, item in other.items() if name in one}
-
-    trimmed = trim(json_data(attribute.type, wanted), json_data(attribute.type, found))
-    return converter(attribute.type)(trimmed)
+def _child_fingerprint(child: Attribute, value: Value) -> str:
+    if child.write_only or (child.computed and child.default is None) or is_empty(value):
+        return ""
+    return comparable(child, value) if child.compare_by else fingerprint(child, value)

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from restprov.mapping.language.scope import Scope
+from restprov.mapping.mapper.align import align
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.expand import Writer
 from restprov.mapping.mapper.flatten import Reader
+from restprov.mapping.mapper.parts import with_write_only
 from restprov.mapping.mapper.walk import Object, every_value, holds
-from restprov.mapping.model import Attributes, Entry, descendants, object_type
+from restprov.mapping.model import Attribute, Attributes, Entry, descendants, object_type
 from restprov.redaction.secrets import Secrets
 from restprov.values.codec import Codec
 from restprov.values.diagnostics import Diagnostic
@@ -23,7 +25,12 @@ class Mapper:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.attributes = entry.attributes
-        self.codec = Codec(object_type(entry.attributes))
+        type_ = object_type(entry.attributes)
+        self.codec = Codec(type_)
+        # The whole object as one attribute, from which a walk starts.
+        self.root = Attribute(
+            "", type_, entry.place, children=entry.attributes, required=True, sent="always", returned="always"
+        )
         self.identity = tuple(map(entry.attribute, entry.identity))
         self.public_identity = entry.public_identity
         self.calls_scope = any(e.calls_scope for a in descendants(self.attributes) for e in a.expressions)
@@ -38,7 +45,7 @@ class Mapper:
 
     def fields_of_read(self, values: Object, scope: Scope) -> dict[str, Any]:
         """What `fields` holds in a read or a list."""
-        return Writer("read").fields(self.within(scope).attributes, values, None)
+        return Writer("read").fields(align(self.within(scope).root, values, None))
 
     @cached_property
     def reader(self) -> Reader:
@@ -57,6 +64,10 @@ class Mapper:
     @cached_property
     def write_only(self) -> Attributes:
         return tuple(attribute for attribute in self.attributes if holds(attribute, lambda a: a.write_only))
+
+    def with_write_only(self, values: Object, config: Object | None) -> Object:
+        """`values`, with the write-only ones of the configuration. They join a plan only to be sent."""
+        return with_write_only(self.write_only, values, config) if self.write_only else values
 
     @cached_property
     def _sensitive(self) -> Attributes:

@@ -1,15 +1,30 @@
-"""From attribute values to the JSON object that a request sends."""
+"""From attribute values to the JSON object that a request sends.
 
+This is a three-way merge. Where `ours` has a value, it is sent. Where only `before` has one, it is
+removed. Everywhere else, the API's own JSON is carried as it came. A create merges with nothing.
+"""
+
+from collections import deque
 from collections.abc import Collection, Iterator
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from restprov.mapping.mapper.align import Node, Shape, align
+from restprov.mapping.mapper.carry import Carrier, Source
 from restprov.mapping.mapper.compare import json_data
-from restprov.mapping.mapper.walk import Object, blank, holds, map_objects
-from restprov.mapping.model import Attribute, Attributes
-from restprov.values.documents import Field, deep_merge
-from restprov.values.types import Type, Value, is_null
+from restprov.mapping.mapper.flatten import source_fields
+from restprov.mapping.mapper.walk import holds
+from restprov.mapping.model import Attribute
+from restprov.values.documents import ABSENT, Field, deep_merge, find_field, is_blank, nest, without
+from restprov.values.types import PRIMITIVES, UNKNOWN, plain
 
-_NOTHING = object()
+
+class Removal(Enum):
+    """How a body says that a value is gone, if it has no `clear`."""
+
+    OMIT = auto()
+    NULL_ATTRIBUTES = auto()
+    NULL_KEYS_TOO = auto()
 
 
 class Writer(NamedTuple):
@@ -17,78 +32,202 @@ class Writer(NamedTuple):
 
     # The `sent` that counts beside `always`.
     occasion: str
-    # Removing a value sends null, unless it has a `clear`.
-    patches: bool = False
+    removal: Removal = Removal.OMIT
     # Top-level attributes that the request's path carries instead.
-    left_out: Collection[str] = ()
+    in_path: Collection[str] = ()
+    carrier: Carrier = Carrier(frozenset())
+    # All that the API's object has beside our values is the API's own, so a removed object goes whole.
+    untouched: bool = False
+    # Even the attributes that this request doesn't send go back as they came.
+    carries_unsent: bool = False
+    # The lineages of attributes that are sent whatever their `sent` says.
+    restores: Collection[tuple[str, ...]] = ()
 
     def sends(self, attribute: Attribute) -> bool:
-        is_in_path = len(attribute.lineage) == 1 and attribute.name in self.left_out
-        return attribute.sent in ("always", self.occasion) and not is_in_path
+        is_in_path = len(attribute.lineage) == 1 and attribute.name in self.in_path
+        is_sent = attribute.sent in ("always", self.occasion) or attribute.lineage in self.restores
+        return is_sent and not is_in_path
 
-    def fields(self, attributes: Attributes, values: Object, before: Object | None) -> dict[str, Any]:
-        """`before` tells which nulls are removals."""
-        fields: dict[str, Any] = {}
-        # What the attribute with `field: '@'` holds, which a named field overrides.
-        rest = None
-        for attribute in filter(self.sends, attributes):
-            data = self._data(attribute, values[attribute.name], before[attribute.name] if before else None)
-            if data is _NOTHING:
-                continue
-            if not attribute.field:
-                rest = data if isinstance(data, dict) else None
-                continue
-            head, *inner = attribute.field
-            for name in reversed(inner):
-                data = {name: data}
-            fields[head] = deep_merge({head: fields[head]}, {head: data})[head] if head in fields else data
-        return deep_merge(rest, fields) if rest else fields
+    def fields(self, node: Node, at: Field = ()) -> dict[str, Any]:
+        """The JSON object for a node whose parts are attributes. `at` is its own field."""
+        if at and _names_another(node, ("id",)):
+            node = align(node.attribute, node.ours, None, node.before)
+        parts = [(child, child.attribute) for child in node.children if not child.attribute.local]
+        fields = self._unsent(node, parts, at) if isinstance(node.data, dict) else {}
+        # A later one wins: a named field over '@', and a value of ours over one that is carried.
+        parts.sort(key=lambda part: (bool(part[1].field), not _is_open(part[0])))
+        for child, attribute in parts:
+            data = self._value(child, at + attribute.field) if self.sends(attribute) else ABSENT
+            if data is not ABSENT and (attribute.field or isinstance(data, dict)):
+                _merge_into(fields, nest(attribute.field, data))
+        return fields
 
-    def sent_fields(self, attributes: Attributes, values: Object, before: Object | None) -> Iterator[Field]:
-        """The fields that this request decides, also by leaving them out."""
-        for attribute in filter(self.sends, attributes):
-            value, old = values[attribute.name], before[attribute.name] if before else None
-            is_open_object = attribute.type.kind == "object" and not attribute.encode
-            if is_open_object and (value is not None or not attribute.field):
-                inner = self.sent_fields(attribute.children, value or blank(attribute.children), old)
-                yield from (attribute.field + field for field in inner)
-            elif attribute.field:
-                yield attribute.field
+    def decided_fields(self, node: Node) -> Iterator[Field]:
+        """The fields that this request sets or removes."""
+        for child in node.children:
+            attribute = child.attribute
+            if not self.sends(attribute) or _is_open(child):
+                continue
+            is_open_object = child.shape is Shape.OBJECT and not (attribute.encode or child.is_unset)
+            if is_open_object or not attribute.field:
+                yield from (attribute.field + field for field in self.decided_inside(child))
             else:
-                yield from ((key,) for side in (value, old) for key in _keys(attribute, side))
+                yield attribute.field
 
-    def _data(self, attribute: Attribute, value: Value, before: Value) -> Any:
-        if is_null(value):
-            return _NOTHING if is_null(before) else self._cleared(attribute, before)
-        if not attribute.children:
-            data = json_data(attribute.type, value)
+    def decided_inside(self, node: Node) -> list[Field]:
+        """The same within one attribute, whether its parts are attributes or keys."""
+        if node.attribute.children and node.shape is Shape.OBJECT:
+            return list(self.decided_fields(node))
+        return [(str(key.step),) for key in node.children if not _is_open(key)]
+
+    def _unsent(self, node: Node, parts: list[tuple[Node, Attribute]], at: Field) -> dict[str, Any]:
+        """Carry the fields of the API's object that no attribute sends."""
+        decided: list[Field] = []
+        read_only: list[Field] = []
+        is_all_mapped = False
+        for child, attribute in parts:
+            if self.sends(attribute) and attribute.field:
+                decided += [attribute.field, *source_fields(attribute)]
+                if len(attribute.field) > 1 and _names_another(node, attribute.field):
+                    decided.append(attribute.field[:-1])
+            elif self.sends(attribute):
+                is_all_mapped = attribute.returned == "always" and not attribute.read
+                decided += self.decided_inside(child)
+            elif self._withholds(child):
+                decided += filter(None, [attribute.field])
+            elif field := attribute.read.field if attribute.read else attribute.field:
+                read_only.append(field)
+        rest, fields = without(node.data, decided), dict[str, Any]()
+        for field in read_only:
+            data = self.carrier.carry(at + field, find_field(rest, field), Source.READ_ONLY)
+            _merge_into(fields, {} if data is ABSENT else nest(field, data))
+        for key, value in () if is_all_mapped else without(rest, read_only).items():
+            data = self.carrier.carry((*at, key), value, Source.UNMAPPED)
+            _merge_into(fields, {} if data is ABSENT else {key: data})
+        return fields
+
+    def _withholds(self, node: Node) -> bool:
+        """Whether the mapping says that the field of an attribute which isn't sent must stay out."""
+        attribute = node.attribute
+        is_in_path = len(attribute.lineage) == 1 and attribute.name in self.in_path
+        is_configured = attribute.configurable and not _is_open(node)
+        return attribute.returned != "always" or ((is_in_path or is_configured) and not self.carries_unsent)
+
+    def _value(self, node: Node, at: Field) -> Any:
+        """What is sent for a node, or `ABSENT`."""
+        if _is_open(node):
+            data = self._carried(node, at)
+        elif node.is_unset:
+            data = self._remainder(node, at)
+            if data is ABSENT:
+                return self._cleared(node, at)
         else:
-            # An array is replaced whole, so a null in one of its objects would clear nothing.
-            in_array = _has_array(attribute.type)
-            writer = self._replace(patches=False) if in_array else self
-            old = before if not in_array or holds(attribute, lambda inner: inner.clear) else None
-            data = map_objects(
-                attribute, value, old, lambda one, other: writer.fields(attribute.children, one, other)
-            )
-        if not attribute.field and self.patches and isinstance(data, dict) and not attribute.children:
-            data = dict.fromkeys(_keys(attribute, before)) | data
-        return attribute.encode.apply(data) if attribute.encode else data
+            data = self._parts(node, at)
+        encode = node.attribute.encode if node.is_attribute and data is not ABSENT else None
+        return encode.apply(data) if encode else data
 
-    def _cleared(self, attribute: Attribute, before: Value) -> Any:
+    def _parts(self, node: Node, at: Field) -> Any:
+        attribute = node.attribute
+        if node.shape is Shape.SCALAR or (node.ours is None and not node.is_unset):
+            return plain(node.ours)
+        if node.shape is Shape.OBJECT:
+            return self.fields(node, at)
+        is_only_ours = node.theirs in (None, ABSENT) and not node.was_set and not attribute.children
+        holds_scalars = node.shape is Shape.LIST and node.slot.type.element.kind in PRIMITIVES
+        if type(node.ours) in (dict, list) and (is_only_ours or (holds_scalars and not node.slot.is_shared)):
+            return json_data(node.slot.type, node.ours)
+        if node.shape is Shape.LIST:
+            # An array is replaced whole, so a null in one of its objects would clear nothing.
+            return self._replace(removal=Removal.OMIT)._elements(node, at)
+        members = ((child.their_key, self._value(child, (*at, child.their_key))) for child in node.children)
+        return {key: data for key, data in members if data is not ABSENT}
+
+    def _elements(self, node: Node, at: Field) -> list[Any]:
+        """Ours in our order. Where theirs stay, each keeps its place among ours."""
+        ours = deque(child for child in node.children if not child.is_unset)
+        elements = []
+        if node.slot.is_shared or _is_open(node):
+            present = (child for child in node.children if child.their_index is not None)
+            for child in sorted(present, key=lambda child: child.their_index or 0):
+                if _is_open(child):
+                    elements.append(child)
+                while ours and not child.is_unset:
+                    elements.append(ours.popleft())
+                    if elements[-1].their_index is not None:
+                        break
+        return [data for child in (*elements, *ours) if (data := self._value(child, at)) is not ABSENT]
+
+    def _carried(self, node: Node, at: Field) -> Any:
+        """What the API has now, where we ask for nothing."""
+        attribute = node.attribute
+        if node.data is ABSENT or not node.is_readable:
+            return ABSENT
+        is_resent = node.ours is UNKNOWN and (attribute.required or attribute.computed)
+        source = Source.SHARED if node.is_element else Source.RESENT if is_resent else Source.UNSET
+        if attribute.children and node.theirs is not None and self.carrier.allows(at, source):
+            data = self._parts(node, at)  # Child by child, since some may be unreadable or translated.
+            self.carrier.note(at, data, source)
+            return data
+        if node.is_attribute and (attribute.read or attribute.encode):
+            is_known = node.theirs is not None
+            return (
+                self.carrier.carry(at, json_data(node.slot.type, node.theirs), source) if is_known else ABSENT
+            )
+        return self.carrier.carry(at, node.data, source)
+
+    def _remainder(self, node: Node, at: Field) -> Any:
+        """What is left of a value that we remove, or `ABSENT` if none of it is other people's."""
+        is_shared = node.is_attribute and (node.slot.is_shared or not node.attribute.field)
+        may_stay = is_shared or not self.untouched
+        has_parts = node.shape in (Shape.OBJECT, Shape.MAP) or (
+            node.shape is Shape.LIST and node.slot.is_shared
+        )
+        if not (may_stay and has_parts and self.carrier.allows(at, Source.UNSET)):
+            return ABSENT
+        carried = self.carrier.carried
+        count, data = len(carried), self._parts(node, at)
+        # A null for the whole of a shared map would take any key that was added since our read.
+        is_patched = is_shared and node.shape is Shape.MAP and self.removal is not Removal.OMIT
+        is_left = any(is_shared or not is_blank(part.value) for part in carried[count:])
+        if not is_left and not (is_patched and not node.attribute.clear):
+            del carried[count:]
+            return ABSENT
+        if not is_shared:
+            self.carrier.note(at, data, Source.UNSET)
+        return data
+
+    def _cleared(self, node: Node, at: Field) -> Any:
+        """What says that a value is gone."""
+        attribute = node.attribute
+        if not node.is_attribute:
+            is_top_level = node.parent is node.owner and not attribute.field
+            nulls = self.removal is Removal.NULL_KEYS_TOO or (
+                is_top_level and self.removal is not Removal.OMIT
+            )
+            return None if nulls else ABSENT
         if attribute.clear:
             return attribute.clear[0]
-        by_children = not attribute.field or holds(attribute, lambda inner: inner.clear)
-        if attribute.type.kind == "object" and by_children:
-            return self.fields(attribute.children, blank(attribute.children), before) or _NOTHING
-        if not self.patches:
-            return _NOTHING
-        return None if attribute.field else dict.fromkeys(_keys(attribute, before))
+        if attribute.type.kind == "object" and (not attribute.field or holds(attribute, lambda a: a.clear)):
+            return self.fields(align(attribute, None, None, node.before), at) or ABSENT
+        if self.removal is Removal.OMIT:
+            return ABSENT
+        return None if attribute.field else {field[0]: None for field in self.decided_inside(node)}
 
 
-def _keys(attribute: Attribute, value: Value) -> list[str]:
-    data = json_data(attribute.type, value)
-    return list(data) if isinstance(data, dict) else []
+def _is_open(node: Node) -> bool:
+    """Whether we neither set the value nor remove it."""
+    return node.ours is UNKNOWN or (node.is_unset and not node.was_set)
 
 
-def _has_array(type_: Type) -> bool:
-    return type_.inner is not None and (type_.kind != "map" or _has_array(type_.inner))
+def _names_another(node: Node, field: Field) -> bool:
+    """Whether we change the `id` at `field`. What lies beside it then describes the wrong object."""
+    return field[-1] == "id" and any(
+        child.attribute.field == field and not (_is_open(child) or child.theirs is None or child.is_equal)
+        for child in node.children
+    )
+
+
+def _merge_into(fields: dict[str, Any], more: dict[str, Any]) -> None:
+    for key, value in more.items():
+        are_objects = type(value) is dict and type(fields.get(key)) is dict
+        fields[key] = deep_merge(fields[key], value) if are_objects else value

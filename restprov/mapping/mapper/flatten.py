@@ -8,7 +8,7 @@ from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes, attribute_at
 from restprov.values.convert import ConversionError, Converter, as_object, collection, converter
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.documents import Field, dig, without
+from restprov.values.documents import ABSENT, Field, dig, find_field, without
 from restprov.values.jsontext import shape_of
 from restprov.values.paths import path_text
 from restprov.values.types import Type, Value
@@ -23,45 +23,45 @@ class Reader:
         self._readers = _readers(attributes, first, self._converters)
         self._blank = dict.fromkeys(self._converters)
 
-    def read(self, data: Any, faults: dict[str, Diagnostic] | None = None) -> Object:
-        """Given `faults`, an attribute that doesn't fit is null and its diagnostic goes there."""
+    def read(self, data: Any, errors: dict[str, Diagnostic] | None = None) -> Object:
+        """Given `errors`, an attribute that doesn't fit is null and its diagnostic goes there."""
         values = self._blank.copy()
         for name in self._readers:
             try:
                 values[name] = self.read_one(name, data)
             except Diagnostic as diagnostic:
-                if faults is None:
+                if errors is None:
                     raise
-                faults[name] = diagnostic
+                errors[name] = diagnostic
         return values
 
     def read_one(self, name: str, data: Any) -> Value:
         try:
             return self._readers[name](data) if name in self._readers else None
-        except ConversionError as mismatch:
+        except ConversionError as error:
             # A parent named in the path is often a whole object in the reply.
             if attribute_at(self._attributes, (name,)).in_path:
                 return None
-            raise self._misfit(mismatch.under(name), data, None) from None
+            raise self._error(error.under(name), data, None) from None
 
     def captured(self, name: str, data: Any, expression: Expression) -> Value:
         try:
             return self._converters[name](data)
-        except ConversionError as mismatch:
-            raise self._misfit(mismatch.under(name), data, expression) from None
+        except ConversionError as error:
+            raise self._error(error.under(name), data, expression) from None
 
-    def _misfit(self, mismatch: ConversionError, data: Any, capture: Expression | None) -> Diagnostic:
-        attribute = attribute_at(self._attributes, mismatch.path)
+    def _error(self, error: ConversionError, data: Any, capture: Expression | None) -> Diagnostic:
+        attribute = attribute_at(self._attributes, error.path)
         field = ".".join(attribute.field) or "@"
         source = capture or attribute.read or f"the field `{field}` ({attribute.place})"
         detail = (
-            f"{path_text(mismatch.path)} has the type {attribute.type} "
-            f"and is read from {source}: {mismatch}.\n"
+            f"{path_text(error.path)} has the type {attribute.type} "
+            f"and is read from {source}: {error}.\n"
             f"The reply has the shape {shape_of(data)}.\n"
             'Change the attribute\'s "type", or pick the value out with "field" or "read". '
             'For a body as it came, "capture" response.text.'
         )
-        return Diagnostic("The API's reply doesn't fit the mapping", detail, mismatch.path[:1])
+        return Diagnostic("The API's reply doesn't fit the mapping", detail, error.path[:1])
 
 
 def named_fields(attributes: Attributes) -> Iterator[Field]:
@@ -73,6 +73,30 @@ def named_fields(attributes: Attributes) -> Iterator[Field]:
             yield from named_fields(attribute.children)
         if attribute.read and attribute.field:
             yield attribute.read.field or tuple(attribute.read.names[:1]) or attribute.field
+
+
+def source_fields(attribute: Attribute) -> tuple[Field, ...]:
+    """The fields that its `read` expression uses."""
+    return attribute.read.fields if attribute.read else ()
+
+
+def source_data(attribute: Attribute, siblings: Attributes, holder: Any) -> Any:
+    """The JSON that an attribute is converted from, or `ABSENT`. `holder` is the object that it lies in."""
+    if holder is ABSENT:
+        return ABSENT
+    if attribute.read:
+        sources = attribute.read.fields
+        is_there = not sources or any(dig(holder, field) is not None for field in sources)
+        return attribute.read.apply(holder) if is_there else ABSENT
+    field = attribute.field
+    data = find_field(holder, field) if field else holder
+    if type(data) is not dict:
+        return data
+    # A sibling's field may lie inside this one's.
+    others = named_fields(tuple(sibling for sibling in siblings if sibling is not attribute))
+    return without(
+        data, (o[len(field) :] for o in others if len(o) > len(field) and o[: len(field)] == field)
+    )
 
 
 def _readers(attributes: Attributes, first: bool, converters: dict[str, Converter]) -> dict[str, Converter]:
@@ -105,8 +129,8 @@ def _converter(attribute: Attribute, first: bool) -> Converter:
         for name, read in readers.items():
             try:
                 values[name] = read(source)
-            except ConversionError as mismatch:
-                raise mismatch.under(name) from None
+            except ConversionError as error:
+                raise error.under(name) from None
         return values
 
     return _around(attribute.type, read_object)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from restprov.mapping.mapper.pairing import pair
+from restprov.mapping.mapper.pairing import Slot, pair
 from restprov.mapping.model import Attribute, Attributes
+from restprov.values.equality import is_empty
 from restprov.values.paths import Key, Member, Path
 from restprov.values.types import UNKNOWN, Type, Value, has_unknown
 
@@ -68,7 +69,7 @@ def map_objects(
     if by_position and type_.kind == "list":
         partners = [index if index < len(other) else None for index in range(len(value))]
     else:
-        partners = pair(attribute, type_.inner, value, other, reply=True, loosely=len(value) == len(other))
+        partners = pair(Slot(attribute, type_), value, other)
     return [inside(item, None if j is None else other[j]) for item, j in zip(value, partners, strict=True)]
 
 
@@ -102,6 +103,22 @@ def fill_unknown(attribute: Attribute, planned: Value, source: Value) -> Value:
 def holds(attribute: Attribute, test: Callable[[Attribute], object]) -> bool:
     """Whether the attribute or one below it passes `test`."""
     return bool(test(attribute)) or any(holds(child, test) for child in attribute.children)
+
+
+def is_vacant(attribute: Attribute, value: Value) -> bool:
+    """Whether the value holds nothing that a configuration would say."""
+    if attribute.type.kind == "object" and value:
+        return all(is_vacant(child, value[child.name]) for child in attribute.children if child.configurable)
+    return is_empty(value) or (attribute.type.kind == "json" and value in ("{}", "[]"))
+
+
+def may_stay_unset(attribute: Attribute) -> bool:
+    """Whether a plan may keep its stored value although the configuration leaves it out.
+
+    Terraform allows that only for a computed attribute, so these are served as computed.
+    """
+    is_version = attribute.returned == "never" and attribute.sent == "never"
+    return attribute.optional and not is_version and not holds(attribute, lambda inner: inner.write_only)
 
 
 def is_hidden(attribute: Attribute) -> bool:

@@ -17,7 +17,7 @@ from restprov.values.types import has_unknown
 if TYPE_CHECKING:
     from restprov.api.session import Session
     from restprov.lifecycle.ephemeral import Lease
-    from restprov.lifecycle.upgrade import Upgrader
+    from restprov.lifecycle.upgrade_state import Upgrader
     from restprov.mapping.catalog import Mapping
     from restprov.mapping.mapper.compiled import Mapper
     from restprov.mapping.mapper.walk import Object

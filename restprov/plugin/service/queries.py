@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from restprov.lifecycle.identity import import_id, is_named
+from restprov.lifecycle.import_state import import_id, is_named
 from restprov.lifecycle.plan import plan_new
 from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.compiled import Mapper

@@ -1,14 +1,16 @@
 """The RPCs of managed resources. What needs HTTP is imported by the first RPC that does."""
 
 from restprov.lifecycle.plan import forgetting, plan
-from restprov.lifecycle.private import Memory, Stored
-from restprov.lifecycle.upgrade import Upgrader
+from restprov.lifecycle.private_formats import load_baseline
+from restprov.lifecycle.private_state import Stored
+from restprov.lifecycle.upgrade_state import Upgrader
 from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import blank
 from restprov.plugin.service.rpc import Rpc, attribute_path
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.diagnostics import Diagnostic
+from restprov.values.paths import Path
 from restprov.values.types import UNKNOWN
 
 
@@ -53,9 +55,13 @@ def plan_resource_change(rpc: Rpc, response: pb.PlanResourceChange.Response) -> 
     mapper = _mapper(rpc)
     config, prior = rpc.object("config", mapper), rpc.object("prior_state", mapper)
     private = rpc.request.prior_private
+    planned, replaces = None, list[Path]()
     if config is None:
-        Memory.load(mapper, private)  # What a newer restprov wrote isn't destroyed either.
-    planned, replaces = (None, ()) if config is None else plan(mapper, config, prior, private)
+        load_baseline(mapper, private)  # What a newer restprov wrote isn't destroyed either.
+    else:
+        scope = rpc.provider_scope() if mapper.calls_scope else None
+        planned, replaces[:], warnings = plan(mapper, config, prior, private, scope)
+        rpc.report.diagnostics += warnings
     response.requires_replace.extend(map(attribute_path, replaces))
     if (planned is None or replaces) and "delete" not in mapper.entry.requests:
         rpc.report.diagnostics.append(forgetting(mapper.entry))
@@ -78,9 +84,9 @@ def read_resource(rpc: Rpc, response: pb.ReadResource.Response) -> None:
             detail = "The provider's configuration isn't known yet, so the plan rests on the stored state."
             rpc.report.warn(f"This {mapper.entry.type_name} wasn't refreshed", detail)
             return
-        from restprov.lifecycle.refresh import refresh
+        from restprov.lifecycle.read import read
 
-        stored = refresh(rpc.call(mapper), stored.state, stored.private)
+        stored = read(rpc.call(mapper), stored.state, stored.private)
     finally:
         _store(rpc, response, mapper, stored)
 
@@ -110,7 +116,7 @@ def _store(
 
 
 def import_resource_state(rpc: Rpc, response: pb.ImportResourceState.Response) -> None:
-    from restprov.lifecycle.identity import parse_import_id, start_import
+    from restprov.lifecycle.import_state import parse_import_id, start_import
 
     mapper = _mapper(rpc)
     if not rpc.defers(response):
@@ -126,7 +132,7 @@ def import_resource_state(rpc: Rpc, response: pb.ImportResourceState.Response) -
 
 
 def move_resource_state(rpc: Rpc, response: pb.MoveResourceState.Response) -> None:
-    from restprov.lifecycle.move import move
+    from restprov.lifecycle.move_state import move
 
     request = rpc.request
     mapper = rpc.instance.mapper("resource", request.target_type_name)
@@ -138,7 +144,7 @@ def move_resource_state(rpc: Rpc, response: pb.MoveResourceState.Response) -> No
 
 
 def generate_resource_config(rpc: Rpc, response: pb.GenerateResourceConfig.Response) -> None:
-    from restprov.lifecycle.configuration import configuration
+    from restprov.lifecycle.generate_config import configuration
 
     mapper = _mapper(rpc)
     state = rpc.object("state", mapper) or blank(mapper.attributes)

@@ -11,7 +11,7 @@ from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.codec import Codec, to_msgpack
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import Key, Member, Path
-from restprov.values.types import Value
+from restprov.values.types import Value, plain
 
 if TYPE_CHECKING:
     from restprov.api.call import Call
@@ -71,12 +71,22 @@ class Rpc:
     def call(self, mapper: Mapper) -> "Call":
         from restprov.api.call import Call
 
-        attributes, meta = self.instance.mapping.provider.meta, None
-        if attributes:
-            message = getattr(self.request, "provider_meta", pb.DynamicValue())
-            given = self.block("provider_meta", attributes, message)
-            meta = {a.name: a.default if given[a.name] is None else given[a.name] for a in attributes}
-        return Call(self.instance.session, mapper, self.report, meta)
+        return Call(self.instance.session, mapper, self.report, self._meta())
+
+    def provider_scope(self) -> dict[str, Any]:
+        """What expressions see as `provider` and `meta`. An argument that isn't known yet is null."""
+        from restprov.api.settings import read_settings
+
+        settings = read_settings(self.instance.mapping.provider, plain(self.instance.config or {}))
+        return {"provider": settings.arguments, "meta": plain(self._meta())}
+
+    def _meta(self) -> Object | None:
+        if not (attributes := self.instance.mapping.provider.meta):
+            return None
+        given = self.block(
+            "provider_meta", attributes, getattr(self.request, "provider_meta", pb.DynamicValue())
+        )
+        return {a.name: a.default if given[a.name] is None else given[a.name] for a in attributes}
 
     def defers(self, response: Any) -> bool:
         """Defer the response if the provider's configuration is unknown and the CLI allows that."""

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from restprov.mapping.catalog import Mapping
-from restprov.mapping.mapper.walk import is_hidden
+from restprov.mapping.mapper.walk import is_hidden, may_stay_unset
 from restprov.mapping.model import Attribute, Attributes, Entry, Function
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
 from restprov.values.types import type_to_bytes
@@ -34,7 +34,8 @@ def describe(mapping: Mapping) -> dict[str, bytes]:
     if provider.meta:
         _fill(schema.provider_meta, provider.meta, "", inputs_only=True)
     for name, entry in mapping.resources.items():
-        _fill(schema.resource_schemas[name], entry.attributes, entry.description)
+        attributes = _served(entry.attributes) if entry.readable else entry.attributes
+        _fill(schema.resource_schemas[name], attributes, entry.description)
         schema.resource_schemas[name].version = entry.version
     for name, entry in mapping.data_sources.items():
         _fill(schema.data_source_schemas[name], entry.attributes, entry.description)
@@ -55,6 +56,13 @@ def describe(mapping: Mapping) -> dict[str, bytes]:
         "GetFunctions": pb.GetFunctions.Response(functions=functions).SerializeToString(),
         "GetMetadata": _metadata(schema).SerializeToString(),
     }
+
+
+def _served(attributes: Attributes) -> Attributes:
+    """A resource's attributes, marked as computed wherever a plan may keep an imported value."""
+    return tuple(
+        a._replace(computed=a.computed or may_stay_unset(a), children=_served(a.children)) for a in attributes
+    )
 
 
 def _fill(schema: pb.Schema, attributes: Attributes, description: str, *, inputs_only: bool = False) -> None:

@@ -62,7 +62,8 @@ def other_values(name, path, value):
         yield [*value, value[0] | {"port": 9, "label": "9", "size": 9} if has_objects else "9"]
     elif path == ("labels",):
         yield value | {"added": "9"}
-    if value and value is not True:
+    # An imported value that is empty and unset plans no change.
+    if value and value is not True and (name, path) != ("moved", ("status",)):
         yield "0" if path == ("sizeMm",) else type(value)()
 
 

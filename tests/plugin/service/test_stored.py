@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from restprov.lifecycle.private import FORMAT, Memory
+from restprov.lifecycle.private_formats import load_baseline
+from restprov.lifecycle.private_state import FORMAT
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.plugin.stubs import tfplugin6_pb2 as pb
@@ -103,7 +104,7 @@ def test_kept_state_opens_whole(client, folder):
 def test_private_bytes_of_the_current_format_are_written_as_they_were_read():
     mapper = Mapper(load_mapping(CURRENT / "mapping.yaml").resources["shop_widget"])
     privates = [kept.private for kept in stored(CURRENT).values()]
-    assert [Memory.load(mapper, private).dump() for private in privates] == privates
+    assert [load_baseline(mapper, private).dump() for private in privates] == privates
 
 
 def test_kept_private_bytes_still_tell_the_apis_doing_from_drift(client, folder, widgets):

@@ -1,4 +1,4 @@
-"""Opens stored state under today's mapping."""
+"""UpgradeResourceState: opens stored state under today's mapping."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,13 +1,21 @@
-"""Reads the state of the untyped REST providers, restapi and restful, as a mapping's attributes."""
+"""MoveResourceState: takes over an object from another type's state, with no request.
+
+The state of the untyped REST providers, restapi and restful, is read as a mapping's attributes.
+"""
 
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from restprov.lifecycle.import_state import is_named
+from restprov.lifecycle.private_formats import is_foreign, load_baseline
+from restprov.lifecycle.private_state import Baseline, Origin, Stored
+from restprov.lifecycle.upgrade_state import Upgrader, parse_state
 from restprov.mapping.language.template import Placeholder, Template
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.flatten import Reader
+from restprov.mapping.mapper.parts import first_sights
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attribute, Attributes, Entry
 from restprov.values.codec import json_dynamic
@@ -16,6 +24,30 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text, parse_json
 from restprov.values.types import Value, plain
+
+
+def move(mapper: Mapper, source_type: str, text: bytes, private: bytes) -> Stored:
+    """Take over an object from another type's state. Unless that was ours, it counts as imported."""
+    entry = mapper.entry
+    if source_type not in entry.moved_from:
+        key = f"moved_from: [{source_type}]"
+        detail = f'If the two are the same kind of object, add "{key}" at {entry.place}.'
+        raise Diagnostic(f"A {source_type} can't be moved to a {entry.type_name}", detail)
+    is_ours = bool(private) and not is_foreign(private) and source_type not in GENERIC_TYPES
+    baseline = load_baseline(mapper, private) if is_ours else Baseline(mapper, Origin.IMPORTED)
+    try:
+        if source_type in GENERIC_TYPES:
+            state = migrate(mapper, GENERIC_TYPES[source_type](parse_state(text)))
+        else:
+            state = Upgrader(mapper.attributes, renames=True).upgrade(text)
+            state = state if is_ours else first_sights(mapper.attributes, state)
+        if not is_named(mapper, state):
+            missing = ", ".join(name for name in entry.identity if state[name] in (None, ""))
+            raise Diagnostic(f"This {source_type} can't be moved", f"Its state doesn't tell its {missing}.")
+    except Diagnostic as error:
+        error.add("A removed block and an import block take the object over without its state.")
+        raise
+    return Stored(state, baseline.dump())
 
 
 class Untyped(NamedTuple):
@@ -62,7 +94,7 @@ def _path(state: dict[str, Any], name: str) -> str:
 
 
 def migrate(mapper: Mapper, source: Untyped) -> Object:
-    """Configurable values come from what was sent, so that what the API filled in stays unset."""
+    """Read an untyped object. Configurable values come from what was sent, so the API's own stay unset."""
     entry = mapper.entry
     sent = _without_envelope(mapper.attributes, source.sent)
     state = Reader(_as_sent(mapper.attributes), first=True).read(sent, {})

@@ -1,8 +1,8 @@
-"""Import IDs, and the state that an import starts from."""
+"""ImportResourceState: import IDs, and the state that an import starts from."""
 
 import re
 
-from restprov.lifecycle.private import Memory, Stored
+from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.redaction.secrets import MASK
@@ -22,7 +22,7 @@ def is_named(mapper: Mapper, values: Object) -> bool:
 
 
 def import_id(mapper: Mapper, values: Object) -> str:
-    """With `<name>` for each part that isn't known."""
+    """The object's import ID, with `<name>` for each part that isn't known."""
     parts = []
     for attribute in mapper.identity:
         value = values[attribute.name]
@@ -64,11 +64,9 @@ def _unescaped(part: str) -> str:
 
 
 def start_import(mapper: Mapper, identity: Object) -> Stored:
-    """The refresh that follows fills in the rest."""
+    """Give an import its first state, which has only the identity. The read that follows fills in the rest."""
     entry = mapper.entry
     if not entry.readable:
         detail = f'Its mapping ({entry.place}) says "read: false".'
         raise Diagnostic(f"A {entry.type_name} can't be imported", detail)
-    memory = Memory(mapper)
-    memory.imported = memory.unread = True
-    return Stored(blank(mapper.attributes) | identity, memory.dump())
+    return Stored(blank(mapper.attributes) | identity, Baseline(mapper, Origin.IMPORTING).dump())

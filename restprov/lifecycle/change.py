@@ -1,0 +1,118 @@
+"""What an operation is asked to do, and how far it has got."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from restprov.api.errors import RequestError
+from restprov.api.lookup import Found
+from restprov.api.reply import Reply
+from restprov.lifecycle.private_state import Baseline
+from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.scope import Scope
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.parts import keep_unreturned
+from restprov.mapping.mapper.walk import Object, blank, fill_unknowns
+from restprov.mapping.model import Attribute, Operation, Request
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import Field
+from restprov.values.types import Value
+
+
+class Change(NamedTuple):
+    """A planned change to one object."""
+
+    planned: Object
+    baseline: Baseline
+    # It alone has the write-only values, and tells which of the planned ones the user set.
+    config: Object | None = None
+    # The state before the change, which tells what is being removed or renamed.
+    stored: Object | None = None
+    # What expressions see as `prior`.
+    prior: Object | None = None
+    # It is the update that sends what a create can't.
+    follows_create: bool = False
+
+
+class Step(NamedTuple):
+    """One request of a change."""
+
+    request: Request
+    operation: Operation
+    # Under this condition there is nothing left for it to do.
+    gone: Condition | None = None
+    # If it is the first write, it makes an object, so it can't be repeated blindly.
+    makes_object: bool = False
+    # Once it is sent, the object is under its new identity.
+    renames: bool = True
+    # The URL at which the existence check found nothing.
+    absent_at: str | None = None
+    # It sends null for each removed key, since leaving them out didn't remove them.
+    nulls_keys: bool = False
+    # The lineages of attributes that it sends despite their `sent`, since leaving them out wiped them.
+    restores: frozenset[tuple[str, ...]] = frozenset()
+
+
+class Progress:
+    """What the steps of a change have done and learned so far. It outlives an error, for the partial state."""
+
+    def __init__(self, mapper: Mapper, change: Change) -> None:
+        self._mapper, self._change = mapper, change
+        # Stands in for the plan's unknowns: stored values at first, then what replies tell.
+        self.learned = dict(change.stored) if change.stored else blank(mapper.attributes)
+        # All that the latest write's reply held.
+        self.told = blank(mapper.attributes)
+        # By attribute, what in a reply couldn't be converted.
+        self.errors: dict[str, Diagnostic] = {}
+        self.last: tuple[Reply, Scope] | None = None
+        # The whole object as it is now, if the last step gave that.
+        self.whole: Found | None = None
+        self.written = self.renamed = False
+        # A write was sent whose outcome isn't known.
+        self.uncertain = False
+        # Whether nobody else had changed what an update carries; None until a read has told.
+        self.untouched: bool | None = None
+        # The fields that weren't sent back, with the values that they had.
+        self.dropped: dict[Field, list[Any]] = {}
+        # The attributes that no later reply's object may change.
+        self._settled: set[str] = set()
+
+    @property
+    def values(self) -> Object:
+        """The plan, with what is known so far in place of its unknowns."""
+        return fill_unknowns(self._mapper.attributes, self._change.planned, self.learned)
+
+    @property
+    def located(self) -> Object:
+        """The values under which the API has the object just now."""
+        values, stored = self.values, self._change.stored
+        if stored and not self.renamed:
+            values |= {a.name: stored[a.name] for a in self._mapper.identity if a.configurable}
+        return values
+
+    def may_have_written(self, error: Diagnostic) -> bool:
+        """Whether the API may have changed, given that `error` stopped the steps."""
+        return self.written or self.uncertain or (isinstance(error, RequestError) and error.uncertain)
+
+    def learn_object(self, request: Request, data: Any, scope: Scope) -> None:
+        """Take the attributes' values from the object in a reply."""
+        errors: dict[str, Diagnostic] = {}
+        self.told = self._mapper.within(scope).first_reader.read(data, errors)
+        captured = dict(request.capture)
+        # Unless it is picked out, the `id` in the reply that starts a job is the job's.
+        awaited: Collection[str] = dict(request.wait.capture) if request.wait and not request.select else ()
+        for attribute in self._mapper.attributes:
+            if attribute.name not in captured and attribute.name not in awaited:
+                self._learn(attribute, self.told[attribute.name])
+        self.errors |= {name: error for name, error in errors.items() if name not in captured}
+
+    def learn_captures(self, captures: Object) -> None:
+        self.learned.update(captures)
+        self._settled.update(captures)
+
+    def _learn(self, attribute: Attribute, value: Value) -> None:
+        name = attribute.name
+        if value is not None and name not in self._settled:
+            self.learned[name] = keep_unreturned(attribute, value, self.learned[name])
+            # A later step's reply may be about a part of the object, with an ID of its own.
+            if name in self._mapper.entry.identity or attribute.returned == "once":
+                self._settled.add(name)

@@ -1,0 +1,106 @@
+"""The existence check: before a create or a rename, whether an object has the name already."""
+
+from typing import NamedTuple
+
+from restprov.api.call import Call
+from restprov.api.errors import Elsewhere, Gone
+from restprov.api.lookup import Found, find
+from restprov.lifecycle.differences import agrees
+from restprov.lifecycle.import_state import import_block, import_id, is_named
+from restprov.mapping.mapper.walk import Object
+from restprov.values.diagnostics import Diagnostic
+
+
+class Existence(NamedTuple):
+    found: Found | None = None
+    # The URL that answered 404, if one did.
+    absent_at: str | None = None
+
+
+class ExistsAlready(Diagnostic):
+    """A create has met an object with its identity, and has written nothing."""
+
+    def __init__(self, call: Call, values: Object, found: Found) -> None:
+        block = import_block(call.mapper, values)
+        detail = f"{found.reply}, so nothing was written. To manage that object, import it:\n\n{block}"
+        super().__init__(f"This {call.entry.type_name} exists already", detail)
+        self.found = found
+
+
+def look_for(call: Call, values: Object, ignore_case: frozenset[str] = frozenset()) -> Existence:
+    """Look for an object with this identity."""
+    try:
+        return Existence(find(call, values, ignore_case=ignore_case))
+    except Gone as gone:
+        return Existence(None, gone.reply.url if gone.reply and gone.reply.status == 404 else None)
+    except Elsewhere:
+        return Existence()
+    except Diagnostic as error:
+        raise error.add("This was the check that the name is free, so nothing was written.") from None
+
+
+def check_absent(call: Call, values: Object) -> str | None:
+    """Raise ExistsAlready if a create would meet an object. Return the URL that answered 404, if one did."""
+    entry = call.entry
+    if not entry.readable or not is_named(call.mapper, values):
+        return None
+    lookup = entry.requests["list" if entry.found_in_list else "read"][0]
+    if any(values[name] is None for name in lookup.path.attributes):
+        return None
+    found, absent_at = _look_in_any_case(call, values) if entry.found_in_list else look_for(call, values)
+    if found:
+        raise ExistsAlready(call, values, found)
+    return absent_at
+
+
+def check_still_absent(call: Call, values: Object, *, may_be_ours: bool) -> None:
+    """Check again after a refused `If-None-Match`. An object `may_be_ours` if an earlier try got no answer."""
+    if found := look_for(call, values).found:
+        theirs = found.values(call, strict=False)
+        compared = (a for a in call.mapper_for(values).attributes if a.returned == "always" and not a.in_path)
+        if not (
+            may_be_ours
+            and all(values[a.name] is None or agrees(a, values[a.name], theirs[a.name]) for a in compared)
+        ):
+            raise ExistsAlready(call, values, found)
+
+
+def _look_in_any_case(call: Call, values: Object) -> Existence:
+    """Search a list, which unlike a read doesn't tell whether the API's names ignore case."""
+    entry = call.entry
+    written_to = {name for request in entry.requests["create"] for name in request.path.attributes}
+    written_to -= set(entry.requests["list"][0].path.attributes)
+    unsure = [
+        a for a in call.mapper.identity if a.name in written_to and a.type.kind == "string" and not a.compare
+    ]
+    existence = look_for(call, values, frozenset(attribute.name for attribute in unsure))
+    listed = existence.found.values(call, strict=False) if existence.found else values
+    for attribute in unsure:
+        if listed[name := attribute.name] != values[name]:
+            detail = (
+                f'The list has "{listed[name]}", which this create might overwrite. '
+                f'At {attribute.place}, say "compare: case_insensitive" if the API takes the two for one, '
+                "or \"compare: {by: '@'}\" if it doesn't."
+            )
+            raise Diagnostic(f"The {name} differs from another only in case", detail, (name,))
+    return existence
+
+
+def check_new_name(call: Call, prior: Object, values: Object) -> None:
+    """Raise if an update would rename the object to a name that another one has."""
+    mapper = call.mapper
+    old, new = import_id(mapper, prior), import_id(mapper, values)
+    if not call.entry.readable or old == new or not (taken := look_for(call, values).found):
+        return
+    # Where names ignore case, the object is found in its own way.
+    if (
+        old.casefold() == new.casefold()
+        and (own := look_for(call, prior).found)
+        and own.object == taken.object
+    ):
+        return
+    detail = (
+        f"{taken.reply}, so the rename wasn't sent. Choose another name, or to manage that object, "
+        f"remove this one from the state and import it:\n\n{import_block(mapper, values)}"
+    )
+    raise Diagnostic(f"A {call.entry.type_name} with the new name exists already", detail)

@@ -1,0 +1,134 @@
+"""Tells the values that the configuration sets from those that are only in the state.
+
+The two differ after an import, where the API chooses a value, and under `ignore_changes`. Every node here
+has the configuration as `ours` and a state as `theirs`.
+"""
+
+from restprov.lifecycle.private_state import Baseline, is_stored
+from restprov.lifecycle.reconcile import OnPlan, plan_table
+from restprov.mapping.mapper.align import Node, Shape, align
+from restprov.mapping.mapper.compare import equivalent
+from restprov.mapping.mapper.walk import Object, holds, map_children, may_stay_unset
+from restprov.mapping.model import Attribute
+from restprov.values.documents import ABSENT, is_blank
+from restprov.values.types import UNKNOWN, Value, has_unknown, plain
+
+
+def with_unowned(
+    root: Attribute, planned: Object, prior: Object, baseline: Baseline, config: Object | None = None
+) -> Object:
+    """The plan, with each imported value that stays although the configuration leaves it out.
+
+    Given the `config`, what can't be told until that is wholly known is unknown.
+    """
+    if not baseline.has_unowned:
+        return planned
+    planned = _unsure_until_known(root, config, planned)
+    kept: Object = _keep(align(root, planned, prior, reply=False), baseline)
+    return kept
+
+
+def _keep(node: Node, baseline: Baseline) -> Value:
+    attribute = node.attribute
+    if node.is_identical or not is_stored(node) or node.ours is UNKNOWN or not attribute.configurable:
+        return node.ours
+    # Terraform takes these only as configured or as stored, and never in part.
+    is_indivisible = not attribute.nested or node.slot.is_shared
+    if node.is_attribute and node.parent and (is_indivisible or node.is_unset):
+        may_stay = (
+            may_stay_unset(attribute) if node.is_unset else not holds(attribute, lambda a: a.write_only)
+        )
+        if may_stay and all(plan_table(leaf, baseline) is OnPlan.NOTHING for leaf in node.leaves()):
+            return node.theirs
+        if not attribute.nested or (node.is_unset and not (may_stay and node.shape is Shape.OBJECT)):
+            return node.ours
+    if node.is_leaf or node.ours is ABSENT:
+        return node.ours
+    values = [_keep(child, baseline) for child in node.children]
+    if node.shape is Shape.LIST:
+        return [value for value in values if value is not ABSENT]
+    value = node.rebuilt(values, like=node.ours)
+    return None if node.is_unset and is_blank(plain(value)) else value
+
+
+def _unsure_until_known(attribute: Attribute, config: Value, planned: Value) -> Value:
+    """The plan with unknowns for what might stay, in each list whose elements can't be paired yet.
+
+    Terraform plans again at apply, and every value that was known must then be the same.
+    """
+    if not attribute.nested or type(config) not in (list, dict) or not has_unknown(config):
+        return planned
+    if attribute.type.kind == "object":
+        return {c.name: _unsure_until_known(c, config[c.name], planned[c.name]) for c in attribute.children}
+    return map_children(attribute, planned, None, _unsure)
+
+
+def _unsure(attribute: Attribute, value: Value, _: Value) -> Value:
+    if value is None:
+        return UNKNOWN if may_stay_unset(attribute) else None
+    return map_children(attribute, value, None, _unsure) if attribute.nested else value
+
+
+def owned(root: Attribute, config: Object, state: Object, baseline: Baseline) -> Object:
+    """The state without the imported keys and elements of shared collections that `config` doesn't set."""
+    if not baseline.has_unowned:
+        return state
+    ours: Object = _owned(align(root, config, state, reply=False), baseline)
+    return ours
+
+
+def _owned(node: Node, baseline: Baseline) -> Value:
+    if node.is_unset and node.is_shared and is_stored(node) and baseline.is_unowned(node):
+        return None if node.is_attribute else ABSENT
+    if node.is_identical or node.is_leaf or not is_stored(node):
+        return node.theirs
+    return node.rebuilt([_owned(child, baseline) for child in node.children], like=node.theirs)
+
+
+def asked(root: Attribute, config: Object, values: Object, before: Object | None) -> Object:
+    """The planned `values`, with `UNKNOWN` wherever they only repeat what the API had.
+
+    A write sends the rest as it is, and these as the API has them by then.
+    """
+    ours: Object = _asked(align(root, config, values, before, reply=False))
+    return ours
+
+
+def _asked(node: Node) -> Value:
+    attribute = node.attribute
+    if node.is_attribute and node.parent and node.is_readable and attribute.default is None:
+        is_left_to_api = node.is_unset and (attribute.computed or is_stored(node))
+        if (is_left_to_api or _is_ignored(node)) and not (attribute.keep_if_absent or attribute.in_path):
+            return UNKNOWN
+    if not attribute.children or node.ours in (None, ABSENT) or not is_stored(node):
+        return node.theirs
+    return node.rebuilt([_asked(child) for child in node.children], like=node.theirs)
+
+
+def _is_ignored(node: Node) -> bool:
+    """Whether the plan keeps the stored value against the configuration, as under `ignore_changes`."""
+    if node.attribute.children or node.is_unset or node.slot.is_shared:
+        return False
+    config, planned, before = (node.closed(side) for side in (node.ours, node.theirs, node.before))
+    return planned == before and not equivalent(node.attribute, config, planned)
+
+
+def note_unowned(
+    root: Attribute, config: Object, state: Object, baseline: Baseline, earlier: Baseline, *, written: bool
+) -> None:
+    """Record in `baseline` which imported values this apply's configuration left out.
+
+    Until the object is `written`, that includes those that can't be read, so that setting one later
+    doesn't replace the object.
+    """
+    baseline.own_all()
+    pending = [align(root, config, state, reply=False)] if earlier.has_unowned else []
+    while pending:
+        node = pending.pop()
+        if not node.attribute.configurable:
+            continue
+        if not node.is_unset:
+            pending += () if node.is_leaf else node.children
+        elif not (node.is_attribute and node.attribute.computed) and earlier.is_unowned(node):
+            if is_stored(node) or not (written or node.is_readable):
+                baseline.disown(node, node.theirs)

@@ -1,0 +1,246 @@
+"""The baseline, and the private state that holds it. It has digests, never values.
+
+Format 2 is the byte 2, then a MessagePack array: the origin, the marks of the attributes that were mapped,
+the records, the keys of what isn't ours, and the digest of what an update would carry.
+"""
+
+from enum import Enum, IntEnum, auto
+from hashlib import blake2b
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import msgpack
+
+from restprov.mapping.mapper.align import Node
+from restprov.mapping.mapper.compare import fingerprint, json_data
+from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute
+from restprov.values.documents import ABSENT
+from restprov.values.equality import canonical
+from restprov.values.jsontext import as_text
+from restprov.values.types import DYNAMIC, PRIMITIVES, Value
+
+FORMAT = 2
+_MARK, _KEY, _SEEN = 3, 6, 4
+
+
+class Stored(NamedTuple):
+    """What Terraform keeps for an object. `state` is None if there is no object."""
+
+    state: Object | None
+    private: bytes = b""
+
+
+class Origin(IntEnum):
+    """Where the state's values came from. The numbers are stored."""
+
+    APPLIED = 0
+    # A create failed, and no read has found the object yet.
+    UNCONFIRMED = 1
+    # An import has given only the identity so far.
+    IMPORTING = 2
+    # No apply has seen its configuration, so nobody knows which values that sets.
+    IMPORTED = 3
+
+
+class Match(Enum):
+    """How a value compares with what the API showed when the same was asked."""
+
+    NO_RECORD = auto()
+    SAME = auto()
+    # The same in the API's JSON or under `compare`, but not in both.
+    EQUIVALENT = auto()
+    OTHER = auto()
+
+
+class Baseline:
+    """Wherever the API showed something other than what was asked, the pair of the two.
+
+    What was asked is a value, nothing, or not known. A node gives it from the side that is the state.
+    """
+
+    def __init__(self, mapper: Mapper, origin: Origin = Origin.APPLIED) -> None:
+        self.origin = origin
+        # A digest of all that an update would carry, from when only restprov and the API had written.
+        self.carried = b""
+        self._mapper = mapper
+        self._mapped = b""
+        # By what was asked, the digests of what was seen.
+        self._seen: dict[bytes, set[bytes]] = {}
+        # The places where it isn't known what was asked: their values were imported and never configured.
+        self._unowned: set[bytes] = set()
+
+    @classmethod
+    def decode(cls, mapper: Mapper, parts: Any) -> "Baseline":
+        """Read the array of format 2. Raises ValueError or TypeError if it is damaged."""
+        origin, mapped, records, unowned, carried = parts
+        baseline = cls(mapper, Origin(origin))
+        baseline._mapped, baseline.carried = b"".join(chunks(mapped, _MARK)), b"".join(chunks(carried, 1))
+        baseline._unowned = set(chunks(unowned, _KEY))
+        for record in chunks(records, _KEY + _SEEN):
+            baseline._seen.setdefault(record[:_KEY], set()).add(record[_KEY:])
+        return baseline
+
+    def dump(self) -> bytes:
+        records = b"".join(sorted(key + seen for key, digests in self._seen.items() for seen in digests))
+        parts = [int(self.origin), self._mapped, records, b"".join(sorted(self._unowned)), self.carried]
+        return bytes([FORMAT]) + msgpack.packb(parts)
+
+    def successor(self, origin: Origin) -> "Baseline":
+        """A baseline with no records yet, for the attributes that are mapped now."""
+        fresh = Baseline(self._mapper, origin)
+        fresh._mapped, fresh.carried = b"".join(_marks(self._mapper).values()), self.carried
+        fresh._unowned = set(self._unowned) if origin is self.origin else set()
+        return fresh
+
+    @property
+    def is_current(self) -> bool:
+        """Whether it was recorded under the mapping as that is now."""
+        return self._mapped == b"".join(_marks(self._mapper).values())
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self._seen)
+
+    @property
+    def has_unowned(self) -> bool:
+        return self.origin >= Origin.IMPORTING or bool(self._unowned)
+
+    def is_newly_mapped(self, node: Node) -> bool:
+        """Whether no read has seen the node's top-level attribute with the shape that it has now."""
+        return _marks(self._mapper).get(node.attribute.lineage[0]) not in chunks(self._mapped, _MARK)
+
+    def match(self, node: Node) -> Match:
+        """Compare the side that isn't the state with the record."""
+        if not self._seen or (recorded := self._seen.get(_asked(node))) is None:
+            return Match.NO_RECORD
+        spellings = _spellings(node)
+        if spellings <= recorded:
+            return Match.SAME
+        return Match.EQUIVALENT if spellings & recorded else Match.OTHER
+
+    def record(self, node: Node) -> None:
+        self._seen.setdefault(_asked(node), set()).update(_spellings(node))
+
+    def inherit(self, earlier: "Baseline", node: Node) -> None:
+        """Keep what the API once filled in where a value is set now, so that going back to it is no failure."""
+        if earlier._seen and (key := _digest(_KEY, *_location(node))) in earlier._seen:
+            self._seen[key] = set(earlier._seen[key])
+
+    def is_unowned(self, node: Node) -> bool:
+        """Whether the stored value came from an import, and no apply has seen the configuration set it."""
+        return self.origin >= Origin.IMPORTING or any(map(self.is_disowned, node.ancestry()))
+
+    def is_disowned(self, node: Node) -> bool:
+        """Whether an apply has seen the configuration leave out this very node."""
+        return bool(self._unowned) and _unowned_key(node, stored_side(node)) in self._unowned
+
+    def disown(self, node: Node, value: Value) -> None:
+        self._unowned.add(_unowned_key(node, value))
+
+    def own_all(self) -> None:
+        self._unowned.clear()
+
+
+def stored_side(node: Node) -> Value:
+    return node.ours if node.reply else node.theirs
+
+
+def other_side(node: Node) -> Value:
+    """The API's value in a reply, and the configuration's in a plan."""
+    return node.theirs if node.reply else node.ours
+
+
+def is_stored(node: Node) -> bool:
+    """Whether the state has a value for the node."""
+    if node.reply:
+        return not node.is_unset
+    return node.theirs is not ABSENT and not (node.is_attribute and node.theirs is None)
+
+
+def chunks(run: bytes, width: int) -> list[bytes]:
+    if type(run) is not bytes or len(run) % width:
+        raise ValueError("not a run of digests")
+    return [run[start : start + width] for start in range(0, len(run), width)]
+
+
+def _digest(size: int, *parts: str) -> bytes:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).digest()
+
+
+def _asked(node: Node) -> bytes:
+    """A value is known by itself, wherever it lies, so its record outlives a new name or field."""
+    if not is_stored(node):
+        return _digest(_KEY, *_location(node))
+    return _digest(_KEY, "", _untyped(json_data(node.slot.type, stored_side(node))))
+
+
+def _spellings(node: Node) -> set[bytes]:
+    """Digests of the API's own JSON, which no edit of the type changes, and of the value under `compare`."""
+    value = other_side(node)
+    texts = {repr(None) if value is ABSENT else _fingerprint(node, value)}
+    if node.reply and node.data is not ABSENT:
+        texts.add(canonical(DYNAMIC, node.data))
+    return {_digest(_SEEN, text) for text in texts}
+
+
+def _fingerprint(node: Node, value: Value) -> str:
+    if node.is_attribute:
+        return fingerprint(node.attribute, node.closed(value))
+    return fingerprint(node.attribute, value, node.slot.type)
+
+
+def _location(node: Node, *, with_elements: bool = True) -> list[str]:
+    """The way to a node by the API's names. An element of a set is known by what is configured in it."""
+    steps: list[str] = []
+    for part in node.ancestry():
+        attribute = part.attribute
+        if part.is_attribute:
+            steps += [attribute.read.text] if attribute.read else reversed(attribute.field)
+        elif not part.is_element:
+            steps.append(str(part.step))
+        elif with_elements and part.parent and part.parent.slot.is_ordered:
+            steps.append(str(part.step if part.reply else part.their_index))
+        elif with_elements:
+            stored = stored_side(part)
+            steps.append("" if stored is ABSENT else _fingerprint(part, stored))
+    return steps
+
+
+def _unowned_key(node: Node, value: Value) -> bytes:
+    """In a list, the value stands in for the element, since that may move or change."""
+    is_in_list = any(part.is_element for part in node.ancestry())
+    text = _fingerprint(node, value) if is_in_list and value is not ABSENT else ""
+    return _digest(_KEY, text, *_location(node, with_elements=False))
+
+
+def _untyped(data: Any) -> str:
+    """Text for JSON data that stays the same when a state upgrade converts it to another type."""
+    if isinstance(data, dict):
+        return "{" + ",".join(sorted(f"{k}={_untyped(v)}" for k, v in data.items() if v is not None)) + "}"
+    return "[" + ",".join(sorted(map(_untyped, data))) + "]" if isinstance(data, list) else as_text(data)
+
+
+_MARKS: WeakKeyDictionary[Mapper, dict[str, bytes]] = WeakKeyDictionary()
+
+
+def _marks(mapper: Mapper) -> dict[str, bytes]:
+    """By name, a digest of the shape of each top-level attribute in which the API might fill something in."""
+    if mapper not in _MARKS:
+        _MARKS[mapper] = {
+            a.name: _digest(_MARK, _shape(a))
+            for a in mapper.attributes
+            if a.configurable and a.returned == "always"
+            if not (a.type.kind in PRIMITIVES and (a.required or a.computed))
+        }
+    return _MARKS[mapper]
+
+
+def _shape(attribute: Attribute) -> str:
+    """All that decides which leaves an attribute has, and where their records lie."""
+    type_, source = attribute.type, attribute.read.text if attribute.read else attribute.field
+    is_flat = type_.kind != "map" and (type_.inner or type_).kind in PRIMITIVES
+    layout = "" if is_flat else f"{type_} {attribute.compare} {attribute.key}"
+    children = sorted(_shape(child) for child in attribute.children if child.returned == "always")
+    return f"{source} {attribute.computed} {attribute.compare == 'superset'} {layout} {children}"

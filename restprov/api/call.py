@@ -8,6 +8,8 @@ from restprov.http.context import Context
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Operation
+from restprov.values.times import parse_duration
 from restprov.values.types import plain
 
 
@@ -39,6 +41,12 @@ class Call(Context):
         """Keep the sensitive values of these objects out of all that is shown, also as they are encoded."""
         for values in objects:
             self.mapper_for(values).hide(self.report.secrets, values)
+
+    def limit_by_timeouts(self, operation: Operation, values: Object) -> None:
+        """Set the deadline from the configuration's `timeouts`, or else from the mapping's."""
+        own = next((values[a.name] for a in self.entry.attributes if a.local), None) or {}
+        configured = parse_duration(own.get(operation))
+        self.limit(operation, float(configured) if configured else dict(self.entry.timeouts).get(operation))
 
     def limit(self, operation: str, seconds: float | None) -> None:
         """Start the operation's `timeouts` clock. None means no limit."""

@@ -20,6 +20,9 @@ from restprov.mapping.model import Request
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import deep_merge
 
+# A replica may not have a new object yet.
+LAG_SECONDS = 10.0
+
 
 class Found(NamedTuple):
     """An object as the API has it, and the reply that showed it."""
@@ -71,6 +74,19 @@ def find(
         raise Gone("The object doesn't exist", f"{last}, and no item of the list matches.", last)
     call.mapper.hide_reply(call.report.secrets, matches[0][0], scope)
     return listed(scope, *matches[0])
+
+
+def find_patiently(call: Call, values: Object, *, is_new: bool, **options: Any) -> Found:
+    """Read the object. If it `is_new` and seems gone, wait for eventual consistency."""
+    started, pause, fresh = time.monotonic(), 0.1, False
+    while True:
+        try:
+            return find(call, values, fresh=fresh, **options)
+        except Gone:
+            if not is_new or time.monotonic() - started >= LAG_SECONDS:
+                raise
+        call.sleep(pause)
+        pause, fresh = min(pause * 2, 1.0), True
 
 
 def find_among_many(call: Call, values: Object) -> Found | None:

@@ -53,7 +53,7 @@ class Step(NamedTuple):
 
 
 class Progress:
-    """What the steps of a change have done and learned so far. It outlives an error, for the partial state."""
+    """What the steps of a change have done and learned. It outlives an error, for the partial state."""
 
     def __init__(self, mapper: Mapper, change: Change) -> None:
         self._mapper, self._change = mapper, change

@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 
 from restprov.api.call import Call
 from restprov.api.errors import Gone, WaitFailed
+from restprov.api.existence import ExistsAlready, check_absent
 from restprov.api.lookup import Found, find
-from restprov.lifecycle.after_write import read_after_write
 from restprov.lifecycle.change import Change, Progress
-from restprov.lifecycle.existence import ExistsAlready, check_absent
-from restprov.lifecycle.import_state import import_block, import_id, is_named
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
+from restprov.lifecycle.read import read_after_write
 from restprov.lifecycle.steps import run, steps_of, writing
+from restprov.mapping.mapper.identity import import_block, import_id, is_named
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic, as_diagnostic

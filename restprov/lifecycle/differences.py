@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from restprov.mapping.mapper.compare import equivalent, json_data
-from restprov.mapping.mapper.pairing import covers, slot_of
+from restprov.mapping.mapper.compare import json_data
+from restprov.mapping.mapper.pairing import agrees
 from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute
 from restprov.redaction.secrets import MASK, Secrets
@@ -36,13 +36,6 @@ class DifferenceWarning(Diagnostic):
     def __init__(self, summary: str, detail: str, difference: Difference) -> None:
         super().__init__(summary, detail, difference.path, warning=True)
         self.difference = difference
-
-
-def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
-    """Whether the API's value has all that `wanted` sets."""
-    if attribute.compare_by and wanted is not None and equivalent(attribute, wanted, found):
-        return True
-    return covers(slot_of(attribute), wanted, found)
 
 
 def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str | None:

@@ -1,42 +1,24 @@
-"""ImportResourceState: import IDs, and the state that an import starts from."""
+"""ImportResourceState and GenerateResourceConfig: an import's first state, and a configuration for it."""
 
 import re
 
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.walk import Object, blank
-from restprov.redaction.secrets import MASK
+from restprov.mapping.mapper.walk import Object, blank, is_vacant, map_objects
+from restprov.mapping.model import Attribute, Attributes
 from restprov.values.convert import ConversionError, converter
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.hcl import quoted
-from restprov.values.jsontext import as_text
-from restprov.values.types import UNKNOWN
+from restprov.values.types import Value
 
-
-def identity_of(mapper: Mapper, values: Object) -> Object:
-    return {name: values[name] for name in mapper.entry.identity}
-
-
-def is_named(mapper: Mapper, values: Object) -> bool:
-    return all(values[name] not in (None, UNKNOWN, "") for name in mapper.entry.identity)
-
-
-def import_id(mapper: Mapper, values: Object) -> str:
-    """The object's import ID, with `<name>` for each part that isn't known."""
-    parts = []
-    for attribute in mapper.identity:
-        value = values[attribute.name]
-        text = f"<{attribute.name}>" if value in (None, UNKNOWN, "") else as_text(value)
-        is_last = attribute is mapper.identity[-1]
-        parts.append(text if is_last else text.replace("%", "%25").replace("/", "%2F"))
-    return "/".join(parts) or mapper.entry.name
-
-
-def import_block(mapper: Mapper, values: Object) -> str:
-    shown = values | {attribute.name: MASK for attribute in mapper.identity if attribute.sensitive}
-    # Terraform rewraps a diagnostic's lines unless they are indented.
-    address, text = f"{mapper.entry.type_name}.NAME", quoted(import_id(mapper, shown))
-    return f"  import {{\n    to = {address}\n    id = {text}\n  }}"
+_EMPTY: dict[str, Value] = {
+    "string": "",
+    "number": 0,
+    "integer": 0,
+    "bool": False,
+    "list": [],
+    "set": [],
+    "map": {},
+}
 
 
 def parse_import_id(mapper: Mapper, text: str) -> Object:
@@ -64,9 +46,25 @@ def _unescaped(part: str) -> str:
 
 
 def start_import(mapper: Mapper, identity: Object) -> Stored:
-    """Give an import its first state, which has only the identity. The read that follows fills in the rest."""
+    """Give an import its first state, which has only the identity. The next read fills in the rest."""
     entry = mapper.entry
     if not entry.readable:
         detail = f'Its mapping ({entry.place}) says "read: false".'
         raise Diagnostic(f"A {entry.type_name} can't be imported", detail)
     return Stored(blank(mapper.attributes) | identity, Baseline(mapper, Origin.IMPORTING).dump())
+
+
+def configuration(attributes: Attributes, state: Object) -> Object:
+    """The configuration that keeps an object as it is, without what is empty or a default."""
+    return blank(attributes) | {a.name: _setting(a, state[a.name]) for a in attributes if a.configurable}
+
+
+def _setting(attribute: Attribute, value: Value) -> Value:
+    if value is None and attribute.required and attribute.returned == "always":
+        return _EMPTY.get(attribute.type.kind)  # Some APIs leave empty values out of their replies.
+    is_only_optional = not (attribute.computed or attribute.required)
+    if value == attribute.default or (is_only_optional and is_vacant(attribute, value)):
+        return None
+    if not attribute.children:
+        return value
+    return map_objects(attribute, value, None, lambda item, _: configuration(attribute.children, item))

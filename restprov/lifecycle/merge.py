@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.lookup import Found
-from restprov.lifecycle.carried import Omissions, is_bookkeeping, spread
+from restprov.api.refusals import Omissions, is_bookkeeping, spread
 from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.ownership import asked, owned
 from restprov.mapping.language.scope import Scope
@@ -200,7 +200,7 @@ class Merge:
                 for head in attribute.field[:1] or self._heads_of_rest(child):
                     heads.setdefault(head, []).append(attribute)
         if request.is_plain_patch and self.is_update:
-            # Sending a write-only value again would rotate it, if the configuration makes a new one each time.
+            # Resending a write-only value would rotate it, if the configuration makes one for each run.
             for head, attributes in list(heads.items()):
                 is_secret = any(holds(attribute, lambda a: a.write_only) for attribute in attributes)
                 if is_secret and not any(map(self._has_changed, attributes)):

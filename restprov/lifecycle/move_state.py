@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from restprov.lifecycle.import_state import is_named
 from restprov.lifecycle.private_formats import is_foreign, load_baseline
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.lifecycle.upgrade_state import Upgrader, parse_state
 from restprov.mapping.language.template import Placeholder, Template
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.mapper.flatten import Reader
+from restprov.mapping.mapper.identity import is_named
 from restprov.mapping.mapper.parts import first_sights
 from restprov.mapping.mapper.walk import Object, blank
 from restprov.mapping.model import Attribute, Attributes, Entry

@@ -129,6 +129,7 @@ def note_unowned(
             continue
         if not node.is_unset:
             pending += () if node.is_leaf else node.children
-        elif not (node.is_attribute and node.attribute.computed) and earlier.is_unowned(node):
-            if is_stored(node) or not (written or node.is_readable):
-                baseline.disown(node, node.theirs)
+            continue
+        may_be_there = is_stored(node) or not (written or node.is_readable)
+        if may_be_there and not (node.is_attribute and node.attribute.computed) and earlier.is_unowned(node):
+            baseline.disown(node, node.theirs)

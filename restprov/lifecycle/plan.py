@@ -57,19 +57,21 @@ def plan(
 def leaf_actions(
     root: Attribute, planned: Object, prior: Object, baseline: Baseline
 ) -> list[tuple[Node, OnPlan]]:
-    """Run the plan table over each leaf that changes. `planned` has the prior values of computed attributes."""
+    """Run the plan table over each leaf that changes. `planned` has the prior computed values."""
     actions = []
     for node in align(root, planned, prior, reply=False).children:
         found = [(leaf, action) for leaf in node.leaves() if (action := plan_table(leaf, baseline))]
-        if node.attribute.children and any(action is OnPlan.REPLACE for _, action in found):
-            # Elements that change in several children may be paired wrongly, which mustn't cost the object.
-            if (
-                len({fixed_parts(node.attribute, side, node.slot.type) for side in (node.ours, node.theirs)})
-                == 1
-            ):
-                found = [(leaf, min(action, OnPlan.UPDATE)) for leaf, action in found]
+        # Elements that change in several children may be paired wrongly, which mustn't cost the object.
+        if any(action is OnPlan.REPLACE for _, action in found) and not _fixed_parts_differ(node):
+            found = [(leaf, min(action, OnPlan.UPDATE)) for leaf, action in found]
         actions += found
     return actions
+
+
+def _fixed_parts_differ(node: Node) -> bool:
+    attribute, type_ = node.attribute, node.slot.type
+    texts = (fixed_parts(attribute, side, type_) for side in (node.ours, node.theirs))
+    return not attribute.children or len(set(texts)) > 1
 
 
 def _path_in_both(leaf: Node) -> Path:
@@ -91,8 +93,8 @@ def _unremovable(entry: Entry, root: Node, baseline: Baseline) -> list[Diagnosti
     )
     detail = (
         f"The API has a value for {', '.join(names)}, which the configuration doesn't set and no update can "
-        "remove. It stays as it was imported. Set it in the configuration, or apply with -replace. If the API "
-        f'fills it in by itself, give it "default" or "optional: true, computed: true" ({entry.place}).'
+        "remove. It stays as it was imported. Set it in the configuration, or apply with -replace. If the "
+        f'API fills it in by itself, give it "default" or "optional: true, computed: true" ({entry.place}).'
     )
     return (
         [Diagnostic(f"This {entry.type_name} keeps an imported value", detail, warning=True)] if names else []

@@ -53,7 +53,7 @@ def is_foreign(private: bytes) -> bool:
 
 
 class _Format1(Baseline):
-    """Answers for a leaf from digests that each cover a whole attribute. It can't be written back as it is."""
+    """Answers for a leaf from digests that each cover a whole attribute."""
 
     def __init__(self, mapper: Mapper, parts: Any) -> None:
         flags, marks, filled, echoes = parts

@@ -124,7 +124,7 @@ class Baseline:
         self._seen.setdefault(_asked(node), set()).update(_spellings(node))
 
     def inherit(self, earlier: "Baseline", node: Node) -> None:
-        """Keep what the API once filled in where a value is set now, so that going back to it is no failure."""
+        """Keep what the API once filled in where a value is set now, so that its return is no failure."""
         if earlier._seen and (key := _digest(_KEY, *_location(node))) in earlier._seen:
             self._seen[key] = set(earlier._seen[key])
 

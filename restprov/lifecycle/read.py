@@ -1,34 +1,35 @@
-"""ReadResource: brings an object's state up to date. The reads around a write are here too."""
+"""ReadResource: brings an object's state up to date. The read after a write does the same for an apply."""
 
-import time
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone
-from restprov.api.lookup import Found, find, find_among_many
+from restprov.api.lookup import Found, find, find_among_many, find_patiently
 from restprov.api.object_checks import is_same_name
-from restprov.lifecycle.import_state import import_block
+from restprov.api.refusals import vanished
+from restprov.lifecycle.change import Change, Progress
+from restprov.lifecycle.differences import Difference, warning
+from restprov.lifecycle.merge import carried_digest
+from restprov.lifecycle.ownership import note_unowned, owned
 from restprov.lifecycle.private_formats import load_baseline
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
-from restprov.lifecycle.reconcile import Observed, refreshed
+from restprov.lifecycle.reconcile import Observed, applied, refreshed
+from restprov.mapping.mapper.identity import import_block
+from restprov.mapping.mapper.parts import keep_unreturned
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.model import Attribute, Operation
+from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.times import parse_duration
-from restprov.values.types import Value
-
-# A replica may not have a new object yet.
-LAG_SECONDS = 10.0
+from restprov.values.types import Value, has_unknown, plain
 
 
 def read(call: Call, state: Object, private: bytes) -> Stored:
-    """Refresh an object. The state is None only if the `gone` condition held, and any other failure raises."""
+    """Refresh an object. The state is None only if `gone` held, and any other failure raises."""
     call.hide(state)
     baseline = load_baseline(call.mapper, private)
     if not call.entry.readable:
         return Stored(state, private)
-    set_deadline(call, "read", state)
+    call.limit_by_timeouts("read", state)
     try:
         seen = _observe_anyhow(call, state, is_import=baseline.origin is Origin.IMPORTING)
     except Gone as gone:
@@ -81,26 +82,6 @@ def _may_be_one_id(call: Call, attribute: Attribute, ours: Value, told: Value) -
     return is_same_name(attribute, ours, told) or attribute.name in captured
 
 
-def read_patiently(call: Call, values: Object, *, is_new: bool, **options: Any) -> Found:
-    """Read the object. If it `is_new` and seems gone, wait for eventual consistency."""
-    started, pause, fresh = time.monotonic(), 0.1, False
-    while True:
-        try:
-            return find(call, values, fresh=fresh, **options)
-        except Gone:
-            if not is_new or time.monotonic() - started >= LAG_SECONDS:
-                raise
-        call.sleep(pause)
-        pause, fresh = min(pause * 2, 1.0), True
-
-
-def set_deadline(call: Call, operation: Operation, values: Object) -> None:
-    """Limit the call by the configuration's `timeouts`, or else by the mapping's."""
-    own = next((values[a.name] for a in call.entry.attributes if a.local), None) or {}
-    configured = parse_duration(own.get(operation))
-    call.limit(operation, float(configured) if configured else dict(call.entry.timeouts).get(operation))
-
-
 def _warn_of_dropping(call: Call, state: Object, gone: Gone) -> None:
     detail = (
         f"{gone.detail}\nIt hasn't been read since its create, so it may exist all the same. Check the "
@@ -108,3 +89,57 @@ def _warn_of_dropping(call: Call, state: Object, gone: Gone) -> None:
         f"{import_block(call.mapper, state)}"
     )
     call.report.warn(f"A {call.entry.type_name} that was never found is dropped from the state", detail)
+
+
+class Outcome(NamedTuple):
+    """What the read after a write gives."""
+
+    stored: Stored
+    differences: list[Difference]
+    # The warning for fields that the update had to leave out, and that are gone now.
+    wiped: Diagnostic | None = None
+
+    def report(self, call: Call) -> Stored:
+        """Add the warnings to the call's report, and return what is to be stored."""
+        call.report.diagnostics += [
+            warning(difference, call.report.secrets) for difference in self.differences
+        ]
+        call.report.diagnostics += [self.wiped] if self.wiped else []
+        return self.stored
+
+
+def read_after_write(call: Call, change: Change, progress: Progress, *, is_new: bool) -> Outcome:
+    """Read the object, unless the last reply held all of it, and run the apply table."""
+    learned, values = progress.learned, progress.values
+    for name, error in progress.errors.items():
+        has_no_second_chance = call.entry.attribute(name).returned == "once"
+        if has_no_second_chance and learned[name] is None and has_unknown(change.planned[name]):
+            raise error
+    root, earlier, config = call.mapper_for(values).root, change.baseline, change.config or values
+    found, seen = None, Observed(learned)
+    if call.entry.readable:
+        found = progress.whole or _read_back(call, change, progress, is_new)
+        read, data = observe(call, found, values)
+        seen = Observed(
+            {a.name: keep_unreturned(a, read[a.name], learned[a.name]) for a in root.children}, data
+        )
+    before = change.stored and owned(root, config, change.stored, earlier)
+    state, baseline, differences = applied(root, change.planned, seen, before, earlier, progress.written)
+    note_unowned(root, config, state, baseline, earlier, written=progress.written)
+    if (
+        found
+        and progress.untouched
+        and any(r.carries != "nothing" for r in call.entry.requests.get("update", ()))
+    ):
+        baseline.carried = carried_digest(call, state, found)
+    return Outcome(Stored(state, baseline.dump()), differences, vanished(progress.dropped, seen.data))
+
+
+def _read_back(call: Call, change: Change, progress: Progress, is_new: bool) -> Found:
+    try:
+        return find_patiently(call, progress.located, is_new=is_new, prior=plain(change.prior))
+    except Gone as gone:
+        if progress.written:
+            gone.summary = "The object can't be found after it was written"
+            gone.add(f'Check the resource\'s "read" and "identity" ({call.entry.place}).')
+        raise

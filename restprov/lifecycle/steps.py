@@ -10,15 +10,21 @@ from contextlib import contextmanager, nullcontext, suppress
 from restprov.api.build import Overrides
 from restprov.api.call import Call
 from restprov.api.errors import Gone, RequestError
-from restprov.api.lookup import Found, capture
+from restprov.api.existence import check_still_absent
+from restprov.api.lookup import Found, capture, find_patiently
 from restprov.api.poller import Poller
+from restprov.api.preconditions import (
+    if_match,
+    if_none_match,
+    is_conflict,
+    may_refuse_if_none_match,
+    strong_etag,
+)
+from restprov.api.refusals import Omissions
 from restprov.api.reply import Reply
 from restprov.api.send import Sender
-from restprov.lifecycle.carried import Omissions
 from restprov.lifecycle.change import Change, Progress, Step
-from restprov.lifecycle.existence import check_still_absent
 from restprov.lifecycle.merge import Merge, carried_digest
-from restprov.lifecycle.read import read_patiently, set_deadline
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.walk import Object
@@ -27,8 +33,8 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import UNKNOWN, plain
 
 _REMOVALS = ("delete", "close")
-_CONFLICTS = (409, 412)
-_NOT_IMPLEMENTED = 501
+# A reply, and the scope that sees it.
+Answer = tuple[Reply, Scope]
 
 
 def steps_of(entry: Entry, operation: Operation, change: Change) -> list[Step]:
@@ -58,7 +64,7 @@ def writing(call: Call, operation: Operation, values: Object) -> Iterator[None]:
     """Hold the resource's lock. The deadline starts once it is our turn."""
     name = call.entry.lock.render(call.scope(values)) if call.entry.lock else None
     with nullcontext() if name is None else call.holding(call.session.shared(("lock", name), threading.Lock)):
-        set_deadline(call, operation, values)
+        call.limit_by_timeouts(operation, values)
         yield
 
 
@@ -76,94 +82,69 @@ def run(call: Call, change: Change, steps: Iterable[Step], progress: Progress) -
                 _wait(call, change, step, step.request.wait, progress)
 
 
-def _send(
-    call: Call, change: Change, step: Step, merge: Merge, progress: Progress
-) -> tuple[Reply, Scope] | None:
+def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progress) -> Answer | None:
     """Read, merge and send until the API accepts the request. None if there is nothing to send."""
     sender = Sender(call, step.request, step.gone, step.makes_object and not progress.written)
     omissions = Omissions(call.entry, progress.dropped)
+    # An adoption has just read the object, in its existence check.
     current = progress.whole if merge.needs_read and not progress.written else None
     refused_etag, absent_at = None, step.absent_at
     while True:
-        if merge.needs_read:
-            current = _checked(call, change, progress, current or _read(call, change, merge, progress))
-        body = merge.body(current, omissions)
-        if body is None:
+        if merge.needs_read and current is None:
+            current = _read_current(call, change, merge, progress)
+        if (body := merge.body(current, omissions)) is None:
             return None
         if omissions.leave_out_masks(body.carried, untouched=bool(progress.untouched)):
             continue
+
         overrides = Overrides(body=body.patch, referrer=progress.last[0].url if progress.last else None)
         if absent_at:
-            overrides = overrides._replace(headers=(("If-None-Match", "*"),), only_at=absent_at)
-        elif (
-            current
-            and step.operation == "update"
-            and (etag := _strong_etag(current)) not in (None, refused_etag)
-        ):
-            overrides = overrides._replace(headers=(("If-Match", str(etag)),), only_at=current.reply.url)
-        if not step.request.safe:
-            progress.whole = None
+            overrides = if_none_match(overrides, absent_at)
+        elif current and merge.is_update:
+            overrides = if_match(overrides, current, refused_etag)
+        progress.whole = progress.whole if step.request.safe else None
         try:
             if answer := sender.attempt(body.scope, overrides):
                 return answer
             current = None
+            continue
         except RequestError as error:
-            if "if-none-match" in sender.added_headers and _may_refuse_precondition(error):
-                check_still_absent(call, progress.values, may_be_ours=sender.may_have_acted)
-                absent_at = None
-            elif current and step.operation == "update" and _is_conflict(error, sender, step.request):
-                refused_etag = _strong_etag(current) if sender.added_headers else refused_etag
-                # An ETag that is refused although it is the latest was mangled on its way to us.
-                current = _read(call, change, merge, progress) if sender.added_headers else None
-                if not (current and _strong_etag(current) == refused_etag):
-                    current = None
-                    if not sender.back_off():
-                        raise error.add(
-                            "The object kept changing, or the change conflicts with it."
-                        ) from None
-            elif not omissions.leave_out_refused(error, body.carried, untouched=bool(progress.untouched)):
-                raise
+            refusal, is_conditional = error, bool(sender.added_headers)
         finally:
             progress.uncertain |= sender.may_have_acted and not step.request.safe
 
+        if absent_at and is_conditional and may_refuse_if_none_match(refusal):
+            check_still_absent(call, progress.values, may_be_ours=sender.may_have_acted)
+            absent_at = None
+        elif (
+            current and merge.is_update and is_conflict(refusal, step.request, added_if_match=is_conditional)
+        ):
+            if is_conditional:
+                # If the latest ETag is the one that was refused, something mangles it, and nobody raced us.
+                refused_etag, current = strong_etag(current), _read_current(call, change, merge, progress)
+                if strong_etag(current) == refused_etag:
+                    continue
+            if not sender.back_off():
+                raise omissions.explained(refusal, body.carried)
+            current = None
+        elif not omissions.leave_out_refused(refusal, body.carried, untouched=bool(progress.untouched)):
+            raise omissions.explained(refusal, body.carried)
 
-def _read(call: Call, change: Change, merge: Merge, progress: Progress) -> Found:
-    values, prior = progress.located, plain(change.prior)
+
+def _read_current(call: Call, change: Change, merge: Merge, progress: Progress) -> Found:
+    """Read the object for a merge, and note whether someone else has changed what that would carry."""
     # An earlier step may have just made or renamed the object.
     is_new, first_only = progress.written and merge.is_update, merge.needs_first_read_only
-    return read_patiently(call, values, is_new=is_new, first_only=first_only, prior=prior)
-
-
-def _checked(call: Call, change: Change, progress: Progress, current: Found) -> Found:
-    """Note whether someone else has changed what an update carries. After our own write, nobody can tell."""
-    has_written = progress.written or progress.uncertain
-    if change.stored and progress.untouched is not False and (progress.untouched is None or not has_written):
-        progress.untouched = carried_digest(call, change.stored, current) == change.baseline.carried
-    return current
-
-
-def _strong_etag(found: Found) -> str | None:
-    etag = found.reply.headers.get("etag", "").strip()
-    return etag if etag and not etag.startswith(("W/", "w/")) and etag.isprintable() else None
-
-
-def _may_refuse_precondition(error: RequestError) -> bool:
-    status = error.reply.status if error.reply else 0
-    return status in (304, _NOT_IMPLEMENTED) or (400 <= status < 500 and status not in (401, 429))
-
-
-def _is_conflict(error: RequestError, sender: Sender, request: Request) -> bool:
-    """Whether a fresh read may get the request accepted."""
-    if error.reply is None:
-        return False
-    if sender.added_headers:
-        is_named = error.reply.status == 400 and "if-match" in error.reply.text.lower()
-        return is_named or error.reply.status in (*_CONFLICTS, _NOT_IMPLEMENTED)
-    # The mapping's own precondition holds a stored value, which no read changes.
-    has_own = any(name.lower() == "if-match" for name, _ in request.headers) and not request.mentions(
-        "current"
+    found = find_patiently(
+        call, progress.located, is_new=is_new, first_only=first_only, prior=plain(change.prior)
     )
-    return error.reply.status in _CONFLICTS and not has_own
+    # After a write of our own, a change proves nothing.
+    can_tell = progress.untouched is None or (
+        progress.untouched and not (progress.written or progress.uncertain)
+    )
+    if change.stored and can_tell:
+        progress.untouched = carried_digest(call, change.stored, found) == change.baseline.carried
+    return found
 
 
 def _learn(call: Call, step: Step, reply: Reply, seen: Scope, progress: Progress) -> None:

@@ -2,18 +2,17 @@
 
 from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone, RequestError
+from restprov.api.existence import check_new_name
 from restprov.api.lookup import find
-from restprov.lifecycle.after_write import read_after_write
 from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.differences import Difference
-from restprov.lifecycle.existence import check_new_name
-from restprov.lifecycle.import_state import identity_of, import_block, is_named
 from restprov.lifecycle.plan import leaf_actions
 from restprov.lifecycle.private_formats import load_baseline
 from restprov.lifecycle.private_state import Stored
-from restprov.lifecycle.read import observe, reconciled, set_deadline
+from restprov.lifecycle.read import observe, read_after_write, reconciled
 from restprov.lifecycle.reconcile import Observed, OnPlan
 from restprov.lifecycle.steps import run, steps_of, writing
+from restprov.mapping.mapper.identity import identity_of, import_block, is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.types import has_unknown
@@ -79,7 +78,7 @@ def _repairs(steps: list[Step], differences: list[Difference]) -> list[Step]:
 
 def _change_state_only(call: Call, change: Change, progress: Progress, changed: set[str]) -> Stored:
     """Store the plan with no write. A read gives the baseline for it, and shows whether the API agrees."""
-    set_deadline(call, "update", progress.values)
+    call.limit_by_timeouts("update", progress.values)
     outcome = read_after_write(call, change, progress, is_new=False)
     differences = [found for found in outcome.differences if found.path[0] in changed]
     return outcome._replace(differences=differences).report(call)

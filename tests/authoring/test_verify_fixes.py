@@ -312,7 +312,7 @@ def test_a_wrapped_and_paged_list_gets_select_and_paginate(verify, api):
 
 @pytest.mark.parametrize(("keys", "step"), [("read: list", "create"), ("list: {complete: true}", "list")])
 def test_a_name_that_the_list_has_in_another_case_gets_compare(verify, api, monkeypatch, keys, step):
-    monkeypatch.setattr("restprov.lifecycle.read.LAG_SECONDS", 0)
+    monkeypatch.setattr("restprov.api.lookup.LAG_SECONDS", 0)
     names = set()
     api.on("GET /widgets", lambda _: [{"name": name.upper()} for name in names])
     api.on("GET /widgets/{name}", lambda request: {"name": "ONE"} if names else None)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from restprov.lifecycle import read
+from restprov.api import lookup
 from tests.support.mock_api import Reply
 
 
@@ -29,7 +29,7 @@ def test_an_import_by_an_alias_stores_the_objects_own_id(shop):
 
 @pytest.mark.parametrize(("status", "saved"), [(201, "foo"), (200, "Foo")])
 def test_an_object_that_the_api_named_otherwise_is_not_lost(shop, monkeypatch, status, saved):
-    monkeypatch.setattr(read, "LAG_SECONDS", 0)
+    monkeypatch.setattr(lookup, "LAG_SECONDS", 0)
     shop.map(
         "{path: /things, read: 'GET /things/{name}', attributes: {name: {type: string, required: true}}}"
     )
@@ -42,7 +42,7 @@ def test_an_object_that_the_api_named_otherwise_is_not_lost(shop, monkeypatch, s
 
 
 def test_an_object_that_was_never_found_is_not_dropped_in_silence(shop, monkeypatch):
-    monkeypatch.setattr(read, "LAG_SECONDS", 0)
+    monkeypatch.setattr(lookup, "LAG_SECONDS", 0)
     shop.things("name: string", more="read: GET /typos/{id}")
     (error,) = shop.apply({"name": "a"}).errors
     assert "may exist" in error and 'id = "1"' in error

@@ -121,7 +121,7 @@ def watched(api, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("SHOP_TOKEN", marked("variable"))
     monkeypatch.setenv("TF_LOG", "TRACE")
     monkeypatch.setenv("RESTPROV_TRACE", str(tmp_path / "trace"))
-    monkeypatch.setattr("restprov.lifecycle.read.LAG_SECONDS", 0)
+    monkeypatch.setattr("restprov.api.lookup.LAG_SECONDS", 0)
     (tmp_path / "token").write_text(marked("file") + "\n")
     rpc = Client.rpc
 

@@ -3,9 +3,10 @@
 import random
 from contextlib import suppress
 
-from restprov.lifecycle.import_state import import_id, parse_import_id
+from restprov.lifecycle.import_state import parse_import_id
 from restprov.mapping.loader import load_mapping
 from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.identity import import_id
 from restprov.values.convert import clean_text
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.hcl import quoted

@@ -15,9 +15,9 @@ from restprov.authoring.verify.lists import list_key
 from restprov.authoring.verify.recovery import Recovery, parse_create_reply
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.import_state import import_id, is_named
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private_state import Stored
+from restprov.mapping.mapper.identity import import_id, is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 

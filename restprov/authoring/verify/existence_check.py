@@ -6,12 +6,12 @@ The mapping may be wrong, so this also looks where its read doesn't: in the list
 from collections.abc import Iterator
 from contextlib import suppress
 
+from restprov.api.existence import look_for
 from restprov.api.reply import Reply
 from restprov.api.send import send
 from restprov.authoring.verify.edits import Edit, first_write
 from restprov.authoring.verify.lists import case_edits, item_of
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.existence import look_for
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic

@@ -4,8 +4,9 @@ from collections.abc import Container, Iterator
 
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.import_state import import_id, parse_import_id, start_import
+from restprov.lifecycle.import_state import parse_import_id, start_import
 from restprov.lifecycle.read import read
+from restprov.mapping.mapper.identity import import_id
 from restprov.mapping.mapper.walk import Object, holds
 from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic

@@ -9,10 +9,10 @@ from restprov.authoring.verify.edits import Edit, Revision, first_write
 from restprov.authoring.verify.lists import case_edits, list_key
 from restprov.authoring.verify.results import Fix
 from restprov.authoring.verify.testobject import TestObject
-from restprov.lifecycle.differences import agrees
-from restprov.lifecycle.import_state import is_named
 from restprov.lifecycle.private_state import Baseline, Stored
 from restprov.mapping.language.expression import field_path
+from restprov.mapping.mapper.identity import is_named
+from restprov.mapping.mapper.pairing import agrees
 from restprov.mapping.mapper.walk import Object, fill_unknowns
 
 _FROM_LOCATION = "split(response.headers.location, '/')[-1]"

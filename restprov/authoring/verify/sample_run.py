@@ -15,8 +15,8 @@ from restprov.authoring.verify.results import SampleResult, StepDiagnostic, firs
 from restprov.authoring.verify.samples import Sample
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.update import fix_update
-from restprov.lifecycle.import_state import import_id
 from restprov.lifecycle.private_state import Stored
+from restprov.mapping.mapper.identity import import_id
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic, as_diagnostic

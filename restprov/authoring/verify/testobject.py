@@ -17,7 +17,7 @@ from restprov.lifecycle.ownership import owned
 from restprov.lifecycle.plan import Plan, leaf_actions, plan
 from restprov.lifecycle.private_formats import load_baseline
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
-from restprov.lifecycle.read import observe, reconciled, set_deadline
+from restprov.lifecycle.read import observe, reconciled
 from restprov.lifecycle.reconcile import OnPlan, applied
 from restprov.mapping.mapper.align import Node
 from restprov.mapping.mapper.walk import Object, fill_unknowns
@@ -88,7 +88,7 @@ class TestObject:
     def read(self, revision: Revision | None = None, values: Object | None = None) -> Found:
         """Read the object by the resource's own read, never from pages fetched earlier. Raises Gone."""
         call, values, self.replies = self.call(revision), values or self.state, []
-        set_deadline(call, "read", values)
+        call.limit_by_timeouts("read", values)
         return find(call, values, fresh=True)
 
     def items(self, values: Object, revision: Revision | None = None) -> list[Found]:

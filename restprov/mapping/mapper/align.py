@@ -270,7 +270,7 @@ class Node:
     def _pair(
         self, ours: list[Value], theirs: list[Value], before: list[Value]
     ) -> tuple[Partners, Partners, dict[int, int]]:
-        """Our partners in `theirs` and in `before`, and by index in `theirs`, the elements that we removed."""
+        """Our partners in `theirs` and in `before`, and for each of theirs, its partner in `before`."""
         slot = self.slot
         if slot.is_shared and self.is_attribute:
             slot = slot._replace(in_document=False)  # At the top, it is a shared collection in any type.

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from restprov.mapping.mapper.compare import comparable
+from restprov.mapping.mapper.compare import comparable, equivalent
 from restprov.mapping.model import Attribute
 from restprov.values.equality import is_empty, meaning
 from restprov.values.types import DYNAMIC, UNKNOWN, Dynamic, Type, Value, has_unknown, is_null
@@ -87,6 +87,13 @@ def covers(slot: Slot, ours: Value, theirs: Value, *, reply: bool = True) -> boo
         partners = Pairing(slot, ours, theirs, reply=reply).join_equal()
         return None not in partners and (not slot.is_ordered or is_in_order(partners))
     return comparable(slot.attribute, ours, slot.type) == comparable(slot.attribute, theirs, slot.type)
+
+
+def agrees(attribute: Attribute, wanted: Value, found: Value) -> bool:
+    """Whether the API's value has all that `wanted` sets."""
+    if attribute.compare_by and wanted is not None and equivalent(attribute, wanted, found):
+        return True
+    return covers(slot_of(attribute), wanted, found)
 
 
 def _covers_child(child: Attribute, ours: Value, theirs: Value, reply: bool) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from restprov.lifecycle.import_state import import_id, is_named
 from restprov.lifecycle.plan import plan_new
 from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.compiled import Mapper
+from restprov.mapping.mapper.identity import import_id, is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.plugin.service.rpc import Rpc
 from restprov.plugin.stubs import tfplugin6_pb2 as pb

@@ -144,7 +144,7 @@ def move_resource_state(rpc: Rpc, response: pb.MoveResourceState.Response) -> No
 
 
 def generate_resource_config(rpc: Rpc, response: pb.GenerateResourceConfig.Response) -> None:
-    from restprov.lifecycle.generate_config import configuration
+    from restprov.lifecycle.import_state import configuration
 
     mapper = _mapper(rpc)
     state = rpc.object("state", mapper) or blank(mapper.attributes)

@@ -108,14 +108,24 @@ def test_private_bytes_of_the_current_format_are_written_as_they_were_read():
 
 
 def test_kept_private_bytes_still_tell_the_apis_doing_from_drift(client, folder, widgets):
-    made, imported = (client.upgrade(stored(folder)[name]) for name in ("made", "imported"))
+    made = client.upgrade(stored(folder)["made"])
     forgotten = client.refresh(replace(made, private=b""))
     assert (forgotten["name"], client.refresh(made)["name"]) == ("Café ☕-01", "Café ☕")
     widgets.items["1"]["status"] = "changed outside"
     assert client.refresh(made)["status"] == "changed outside"
-    config = {"shelf": "top", "name": "old", "status": "ready"}
-    assert client.plan("shop_widget", config, imported).action == "update"
-    assert client.plan("shop_widget", config, replace(imported, private=made.private)).action == "replace"
+
+
+@pytest.mark.parametrize(
+    ("name", "action", "if_owned"), [("format_1", "no-op", "replace"), ("format_2", "no-op", "update")]
+)
+def test_kept_private_bytes_still_tell_what_was_only_imported(name, action, if_owned):
+    folder = CURRENT.with_name(name)
+    with Client(folder / "mapping.yaml") as client:
+        made, imported = (client.upgrade(stored(folder)[name]) for name in ("made", "imported"))
+        config = {"shelf": "top", "name": "old", "status": "ready"}
+        config |= {"region": "north", "seed": imported["seed"]} if name == "format_2" else {}
+        assert client.plan("shop_widget", config, imported).action == action
+        assert client.plan("shop_widget", config, replace(imported, private=made.private)).action == if_owned
 
 
 def test_private_bytes_from_a_newer_format_are_refused_and_left_as_they_are(workspace, api):
@@ -172,7 +182,7 @@ def test_damaged_state_opens_as_a_value_that_can_be_stored_again_or_is_refused_c
 
 def test_damaged_private_bytes_are_refused_clearly_or_cost_no_object(client, folder):
     rng, kept, outcomes = random.Random(2), client.upgrade(stored(folder)["made"]), set()
-    for _ in range(500):
+    for _ in range(1500):
         read = client.refresh(replace(kept, private=damaged_bytes(rng, kept.private)))
         outcomes.add(read.errors[0].summary if read.errors else "opened")
         assert read.identity == kept.identity

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone
 from restprov.api.lookup import Found, find
-from restprov.lifecycle.differences import agrees
-from restprov.lifecycle.import_state import import_block, import_id, is_named
+from restprov.mapping.mapper.identity import import_block, import_id, is_named
+from restprov.mapping.mapper.pairing import agrees
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 
@@ -54,7 +54,7 @@ def check_absent(call: Call, values: Object) -> str | None:
 
 
 def check_still_absent(call: Call, values: Object, *, may_be_ours: bool) -> None:
-    """Check again after a refused `If-None-Match`. An object `may_be_ours` if an earlier try got no answer."""
+    """Check again after a refused `If-None-Match`. An object `may_be_ours` after a try with no answer."""
     if found := look_for(call, values).found:
         theirs = found.values(call, strict=False)
         compared = (a for a in call.mapper_for(values).attributes if a.returned == "always" and not a.in_path)

@@ -40,40 +40,9 @@ _ACCEPTED_KEYS = re.compile(
     r"(allowed|expected|valid|supported|permitted|accepted|input|request|body)(_?[a-z]+s)?", re.I
 )
 # Words that a refusal has anyway, in its envelope or its sentences.
-_COMMON_WORDS = frozenset(
-    [
-        "apiversion",
-        "body",
-        "code",
-        "data",
-        "detail",
-        "details",
-        "error",
-        "errors",
-        "field",
-        "fields",
-        "instance",
-        "key",
-        "kind",
-        "loc",
-        "location",
-        "message",
-        "metadata",
-        "msg",
-        "name",
-        "object",
-        "path",
-        "property",
-        "reason",
-        "request",
-        "source",
-        "status",
-        "success",
-        "title",
-        "type",
-        "url",
-        "value",
-    ]
+_COMMON_WORD = re.compile(
+    r"apiversion|body|code|data|details?|errors?|fields?|instance|key|kind|loc|location|message|metadata|msg"
+    r"|name|object|path|property|reason|request|source|status|success|title|type|url|value"
 )
 
 
@@ -101,22 +70,21 @@ class Omissions:
 
     def __init__(self, entry: Entry, dropped: dict[Field, list[Any]]) -> None:
         self._entry, self._dropped = entry, dropped
-        self._sources = frozenset(Source)
         self._tried: set[Field] = set()
         # The latest refusal, and the fields that were dropped on a guess at what it meant.
         self._guess: tuple[str, set[Field]] = "", set()
 
     def carrier(self) -> Carrier:
-        return Carrier(self._sources, self._entry.preserve, frozenset(self._dropped))
+        return Carrier(frozenset(Source), self._entry.preserve, frozenset(self._dropped))
 
     def leave_out_masks(self, carried: tuple[Carried, ...], *, untouched: bool) -> bool:
         """Drop each masked value, and say whether there was one. Raises if it may be someone else's."""
         masks = [part for part in carried if self._is_masked(part.field[-1], part.value)]
-        if masks and not untouched:
+        if masks and (not untouched or all(part.field in self._dropped for part in masks)):
             detail = (
                 f"The API hides the value of {_names(masks)}, so the update can't send it back, and leaving "
                 "it out may wipe what someone else has set. Nothing was written.\n\n"
-                f"If the API keeps a value that an update leaves out, {self._remedy} For a field that an "
+                f"If the API keeps a value that an update leaves out, {self._fix} For a field that an "
                 'attribute maps, set the attribute, or give it "returned: never".'
             )
             raise Diagnostic("The update might wipe a masked value", detail)
@@ -126,45 +94,41 @@ class Omissions:
     def leave_out_refused(
         self, error: RequestError, carried: tuple[Carried, ...], *, untouched: bool
     ) -> bool:
-        """Drop what the API may have refused, and say whether to try again. If not, `error` gets advice."""
+        """Drop what a strict API may have refused, and say whether that is worth another try."""
         reply = error.reply
-        if reply is None or not carried:
+        if reply is None or reply.status not in _STRICT_STATUSES:
             return False
-        if reply.status in _STRICT_STATUSES and self._drop_after(reply, carried, untouched):
-            return True
-        outermost = [part for part in carried if not any(o.field == part.field[:-1] for o in carried[:200])]
-        error.add(
-            f"Beside the configured values, the request sent back {_names(outermost)}, as the API had given "
-            f"them. Leaving them out may wipe what someone else has set. If the API refuses them, {self._remedy}"
-        )
-        return False
-
-    def _drop_after(self, reply: Reply, carried: tuple[Carried, ...], untouched: bool) -> bool:
         refusal, guessed = self._guess
-        if refusal == reply.text:
-            for field in guessed:
-                del self._dropped[field]
-        named, is_certain = _named_in(reply, [part for part in carried if part.field not in self._tried])
-        self._tried |= {part.field for part in named}
-        self._guess = reply.text, set() if is_certain else {part.field for part in named}
-        if named:
-            self._drop(named)
-            return True
-        if untouched:
-            sources = frozenset({Source.RESENT})
-        elif self._entry.preserve is not None:
-            sources = self._sources - {Source.READ_ONLY}
-        else:
-            return False
-        # These go by their source, since a field may hold our own values beside them.
-        leaving = [part for part in carried if part.source not in sources and not self._is_listed(part)]
-        self._sources = sources
-        for part in leaving:
-            self._dropped.setdefault(part.field, []).append(part.value)
-        return bool(leaving)
+        for field in guessed if refusal == reply.text else ():
+            del self._dropped[field]  # Dropping it changed nothing.
+        refused, is_certain = _named_in(reply, [part for part in carried if part.field not in self._tried])
+        self._tried |= {part.field for part in refused}
+        self._guess = reply.text, set() if is_certain else {part.field for part in refused}
+        if not refused:
+            unnamed = (part for part in carried if part.field not in self._dropped)
+            refused = [part for part in unnamed if self._may_go_unnamed(part, untouched)]
+        self._drop(refused)
+        return bool(refused)
 
-    def _is_listed(self, part: Carried) -> bool:
-        return any(part.field[: len(field)] == field for field in self._entry.preserve or ())
+    def explained(self, error: RequestError, carried: tuple[Carried, ...]) -> RequestError:
+        """The error of a request, with the names of the fields that it carried."""
+        fields = {part.field for part in carried}
+        if error.reply is None or not fields:
+            return error
+        outermost = (part for part in carried if part.field[:-1] not in fields)
+        error.add(
+            f"Beside the configured values, the request sent back {_names(outermost)} as the API had given "
+            "them, since leaving them out may wipe what someone else has set. "
+            f"If the API refuses them, {self._fix}"
+        )
+        return error
+
+    def _may_go_unnamed(self, part: Carried, untouched: bool) -> bool:
+        """Whether a field may be dropped although no refusal names it."""
+        listed = self._entry.preserve
+        if part.source is Source.RESENT or any(_overlap(part.field, field) for field in listed or ()):
+            return False
+        return untouched or (listed is not None and part.source is Source.READ_ONLY)
 
     def _drop(self, parts: list[Carried]) -> None:
         for part in parts:
@@ -179,7 +143,7 @@ class Omissions:
         return bool(_MASK.search(value) or (is_secret and _SHORTENED.search(value)))
 
     @property
-    def _remedy(self) -> str:
+    def _fix(self) -> str:
         return (
             f'give the resource ({self._entry.place}) "preserve" with the list of fields to send back, '
             'or "preserve: false" for none.'
@@ -201,12 +165,17 @@ def vanished(dropped: dict[Field, list[Any]], data: Any) -> Diagnostic | None:
     }
     if not lost:
         return None
+    names = _names(part for part in lost.values() if part.field[:-1] not in lost)
     detail = (
-        f"The update couldn't send back {_names(p for p in lost.values() if p.field[:-1] not in lost)}, since "
-        "the API refuses or masks that, and the object no longer has it. If it is needed, set it again. "
+        f"The update couldn't send back {names}, since the API refuses or masks that, and the object no "
+        "longer has it. If it is needed, set it again. "
         "To have every update send it, map it as an attribute and configure it."
     )
     return Diagnostic("The update wiped a field", detail, warning=True)
+
+
+def _overlap(one: Field, other: Field) -> bool:
+    return one[: len(other)] == other or other[: len(one)] == one
 
 
 def _are_blank(values: list[Any]) -> bool:
@@ -232,7 +201,7 @@ def _named_in(reply: Reply, carried: list[Carried]) -> tuple[list[Carried], bool
     named = [part for part in carried if is_named(part.field[-1])]
     parents = {part.field[:length] for part in named for length in range(len(part.field))}
     named = [part for part in named if part.field not in parents]
-    plain = [part for part in named if _bare(part.field[-1]) not in _COMMON_WORDS]
+    plain = [part for part in named if not _COMMON_WORD.fullmatch(_bare(part.field[-1]))]
     certain = [part for part in plain if _bare(part.field[-1]) in marked or not part.field[-1].isalpha()]
     chosen = certain or plain or [part for part in named if part.field[-1] == named[0].field[-1]]
     # Of fields with one name, those whose parent is named too go first, and else the outermost.
@@ -248,7 +217,7 @@ def _texts(data: Any, sent: set[tuple[str, str]]) -> Iterator[str]:
     if isinstance(data, dict):
         for key, value in data.items():
             if (key, dump_json(value)) not in sent and not _ACCEPTED_KEYS.fullmatch(key):
-                is_envelope = _bare(key) in _COMMON_WORDS and not isinstance(value, list)
+                is_envelope = _COMMON_WORD.fullmatch(_bare(key)) and not isinstance(value, list)
                 yield from () if is_envelope else [key]
                 yield from _texts(value, sent)
     elif isinstance(data, list):

@@ -115,7 +115,7 @@ class SharedList:
         while not listing.over:
             self._advance(call, listing)
         if listing.error:
-            raise Diagnostic(listing.error.summary, listing.error.detail)
+            raise Diagnostic(listing.error.summary, listing.error.detail) from listing.error
 
     def _advance(self, call: Call, listing: _Listing) -> None:
         """Fetch the listing's next page, or wait for whoever is fetching. Called with the lock held."""

@@ -49,7 +49,7 @@ class TokenCache:
         if self._signer and self._signer is not refused and asked_at < self._renew_at:
             return self._signer
         if self._error and asked_at <= self._error[1]:
-            raise Diagnostic(self._error[0].summary, self._error[0].detail)
+            raise Diagnostic(self._error[0].summary, self._error[0].detail) from self._error[0]
         return None
 
     def keep(self, grant: Grant, asked_at: float) -> TokenSigner:

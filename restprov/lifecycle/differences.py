@@ -26,6 +26,8 @@ class Difference(NamedTuple):
     found: Value
     # It is recorded as the API's own, so no plan will show it.
     accepted: bool = False
+    # No plan will show it either, but each will warn of it.
+    tolerated: bool = False
     # The API still has a key that the write left out in order to remove it.
     has_leftover_key: bool = False
 
@@ -62,7 +64,7 @@ def facts(difference: Difference, secrets: Secrets) -> str:
 
 
 def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
-    attribute, path, wanted, found, accepted, has_leftover_key = difference
+    attribute, path, wanted, found, accepted, tolerated, has_leftover_key = difference
     name, outlook = path_text(path), "The next plan will show the difference."
     summary = f"The API didn't keep {name} as it was sent"
     if wanted is None:
@@ -82,10 +84,13 @@ def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
         fix = f'say "compare: {comparison}"'
     else:
         fix = 'say "compare: echo" if it means the same, or "sent" if only some writes take it'
-    if accepted and (wanted is None or has_leftover_key):
-        outlook = "It was imported and may be the API's default, so it is taken for that."
-    elif accepted:
-        outlook = 'Since that would replace the object at every apply, "compare: echo" is assumed.'
+    if accepted:
+        outlook = (
+            "The configuration had never set it, and it may be the API's default, so it is taken for that."
+        )
+    elif tolerated:
+        cause = "Another update wouldn't help" if wanted is None else "Only a replacement could change it"
+        outlook = f"{cause}, so plans stay empty, and warn until the mapping declares it."
     elif attribute.compare == "superset" and (wanted is None or has_leftover_key):
         outlook = "From now on it counts as someone else's."
     advice = f"{attribute.place}: if the API works so, {fix}."

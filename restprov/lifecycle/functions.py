@@ -12,7 +12,7 @@ from restprov.values.types import Value, plain
 
 
 def call_function(function: Function, arguments: list[Value]) -> Value:
-    """A Diagnostic's path starts with the parameter at fault, where one is."""
+    """Check the arguments and evaluate the function. An error's path starts with the parameter to blame."""
     names = [parameter.name for parameter in function.parameters]
     values = dict(zip(names, arguments, strict=True))
     for diagnostic in (
@@ -38,12 +38,12 @@ def call_function(function: Function, arguments: list[Value]) -> Value:
 
 
 def _secret(parameters: Attributes) -> Attributes:
-    """The CLI doesn't say which arguments are sensitive, so no error quotes any."""
+    """Mark every parameter sensitive, since the CLI doesn't say which arguments are."""
     return tuple(each._replace(sensitive=True, children=_secret(each.children)) for each in parameters)
 
 
 def _missing(parameters: Attributes, values: dict[str, Value]) -> Iterator[Diagnostic]:
-    """A parameter has only a type, so the CLI takes each attribute of its objects for optional."""
+    """Find required attributes that are null. The CLI takes all of a parameter's for optional."""
     for attribute, value, path in every_value(parameters, values):
         for at, item in located_objects(attribute.type, value, path) if attribute.children else ():
             for child in attribute.children:

@@ -83,12 +83,12 @@ class Merge:
         type_ = attribute.type
         has_parts = type_.kind == "map" or (type_.inner or type_).kind not in PRIMITIVES
         has_parts = has_parts or attribute.compare == "superset"
-        is_nested = len(attribute.field) > 1 and request.encoding != "merge_patch"
         if request.sends_changes_only:
-            return (has_parts or is_nested) and self._has_changed(attribute)
+            # A JSON Patch has to know which members exist.
+            return (has_parts or request.encoding == "json_patch") and self._has_changed(attribute)
         if value is UNKNOWN or (is_null(value) and is_null(old)):
             return not request.is_plain_patch or _is_resent(attribute, value)
-        return has_parts or is_nested
+        return has_parts or len(attribute.field) > 1
 
     def body(self, current: Found | None, omissions: Omissions) -> Body | None:
         """Build the body on `current`, the object as it is now. None if the request isn't needed."""
@@ -119,9 +119,7 @@ class Merge:
         old_writer = writer._replace(occasion=occasion, carrier=omissions.carrier())
         old_fields = old_writer.fields(align(old_root, self._old_values or self._nothing, now, data=data))
         changes = merge_patch(old_fields, scope["fields"])
-        patch = self._patch(
-            scope, old_scope | {"fields": old_fields}, changes, None if data is ABSENT else data
-        )
+        patch = self._patch(scope, old_scope | {"fields": old_fields}, changes, data)
         return Body(scope, patch, self._sent(carrier.carried, changes)) if patch else None
 
     def _patch(self, scope: Scope, old_scope: Scope, changes: dict[str, Any], data: Any) -> Any:
@@ -132,7 +130,9 @@ class Merge:
         new = body.evaluate(scope)
         if not isinstance(new, dict):
             return new  # The mapping wrote the operations itself.
-        return list(json_patch(body.evaluate(scope | old_scope), new, data))
+        old = body.evaluate(scope | old_scope)
+        existing = body.evaluate(scope | {"fields": data}) if isinstance(data, dict) else old
+        return list(json_patch(old, new, existing))
 
     @cached_property
     def _writer(self) -> Writer:

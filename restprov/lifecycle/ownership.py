@@ -35,9 +35,7 @@ def _keep(node: Node, baseline: Baseline) -> Value:
     # Terraform takes these only as configured or as stored, and never in part.
     is_indivisible = not attribute.nested or node.slot.is_shared
     if node.is_attribute and node.parent and (is_indivisible or node.is_unset):
-        may_stay = (
-            may_stay_unset(attribute) if node.is_unset else not holds(attribute, lambda a: a.write_only)
-        )
+        may_stay = may_stay_unset(attribute) if node.is_unset else _may_keep_stored(node)
         if may_stay and all(plan_table(leaf, baseline) is OnPlan.NOTHING for leaf in node.leaves()):
             return node.theirs
         if not attribute.nested or (node.is_unset and not (may_stay and node.shape is Shape.OBJECT)):
@@ -49,6 +47,12 @@ def _keep(node: Node, baseline: Baseline) -> Value:
         return [value for value in values if value is not ABSENT]
     value = node.rebuilt(values, like=node.ours)
     return None if node.is_unset and is_blank(plain(value)) else value
+
+
+def _may_keep_stored(node: Node) -> bool:
+    """Whether Terraform accepts the stored value for a configured one. It compares lists by position."""
+    is_moved = any(isinstance(part.step, int) and part.step != part.their_index for part in node.ancestry())
+    return not is_moved and not holds(node.attribute, lambda inner: inner.write_only)
 
 
 def _unsure_until_known(attribute: Attribute, config: Value, planned: Value) -> Value:
@@ -78,7 +82,7 @@ def owned(root: Attribute, config: Object, state: Object, baseline: Baseline) ->
 
 
 def _owned(node: Node, baseline: Baseline) -> Value:
-    if node.is_unset and node.is_shared and is_stored(node) and baseline.is_unowned(node):
+    if node.is_unset and node.is_within_shared and is_stored(node) and baseline.is_unowned(node):
         return None if node.is_attribute else ABSENT
     if node.is_identical or node.is_leaf or not is_stored(node):
         return node.theirs
@@ -97,10 +101,12 @@ def asked(root: Attribute, config: Object, values: Object, before: Object | None
 def _asked(node: Node) -> Value:
     attribute = node.attribute
     if node.is_attribute and node.parent and node.is_readable and attribute.default is None:
-        is_left_to_api = node.is_unset and (attribute.computed or is_stored(node))
+        # An object that the plan keeps only in part has children to remove.
+        is_kept = is_stored(node) and (node.shape is not Shape.OBJECT or node.theirs == node.before)
+        is_left_to_api = node.is_unset and (attribute.computed or is_kept)
         if (is_left_to_api or _is_ignored(node)) and not (attribute.keep_if_absent or attribute.in_path):
             return UNKNOWN
-    if not attribute.children or node.ours in (None, ABSENT) or not is_stored(node):
+    if not attribute.children or node.ours is ABSENT or not is_stored(node):
         return node.theirs
     return node.rebuilt([_asked(child) for child in node.children], like=node.theirs)
 
@@ -121,7 +127,6 @@ def note_unowned(
     Until the object is `written`, that includes those that can't be read, so that setting one later
     doesn't replace the object.
     """
-    baseline.own_all()
     pending = [align(root, config, state, reply=False)] if earlier.has_unowned else []
     while pending:
         node = pending.pop()

@@ -45,6 +45,7 @@ def plan(
     warnings = _unremovable(mapper.entry, align(root, configured, prior, reply=False), baseline)
     unwritten = with_unowned(root, configured, prior, baseline)
     actions = leaf_actions(root, unwritten, prior, baseline)
+    warnings += _released(mapper.entry, align(root, unwritten, prior, reply=False), baseline)
     if all(action <= OnPlan.STATE_ONLY for _, action in actions):
         return Plan(unwritten, (), warnings)
     planned = with_unowned(root, plan_new(root.children, config, prior), prior, baseline, config)
@@ -99,6 +100,23 @@ def _unremovable(entry: Entry, root: Node, baseline: Baseline) -> list[Diagnosti
     return (
         [Diagnostic(f"This {entry.type_name} keeps an imported value", detail, warning=True)] if names else []
     )
+
+
+def _released(entry: Entry, root: Node, baseline: Baseline) -> list[Diagnostic]:
+    """The warning for other people's parts of imported shared collections, which a plan shows going."""
+    unset = (
+        (leaf for leaf in root.leaves() if leaf.is_unset and not leaf.is_vacant)
+        if baseline.has_unowned
+        else ()
+    )
+    theirs = (leaf for leaf in unset if leaf.is_within_shared and leaf.attribute.configurable)
+    names = dict.fromkeys(leaf.attribute.lineage[0] for leaf in theirs if baseline.is_unowned(leaf))
+    detail = (
+        f"The import stored all of {', '.join(names)}. What the configuration doesn't set there is shown as "
+        "removed, but it only leaves the state. It stays in the API."
+    )
+    summary = f"Other people's values in this {entry.type_name} stay"
+    return [Diagnostic(summary, detail, warning=True)] if names else []
 
 
 def plan_new(attributes: Attributes, config: Object, prior: Object | None = None) -> Object:

@@ -1,7 +1,7 @@
 """The baseline, and the private state that holds it. It has digests, never values.
 
 Format 2 is the byte 2, then a MessagePack array: the origin, the marks of the attributes that were mapped,
-the records, the keys of what isn't ours, and the digest of what an update would carry.
+the records, the keys of what isn't ours and of what has drifted in, and the digest of what an update carries.
 """
 
 from enum import Enum, IntEnum, auto
@@ -51,6 +51,8 @@ class Match(Enum):
     SAME = auto()
     # The same in the API's JSON or under `compare`, but not in both.
     EQUIVALENT = auto()
+    # The same, but it was recorded as a failure that planning again wouldn't fix.
+    TOLERATED = auto()
     OTHER = auto()
 
 
@@ -70,28 +72,31 @@ class Baseline:
         self._seen: dict[bytes, set[bytes]] = {}
         # The places where it isn't known what was asked: their values were imported and never configured.
         self._unowned: set[bytes] = set()
+        # The places where nothing was asked, and whose value the state has only as drift.
+        self._drifted: set[bytes] = set()
 
     @classmethod
     def decode(cls, mapper: Mapper, parts: Any) -> "Baseline":
         """Read the array of format 2. Raises ValueError or TypeError if it is damaged."""
-        origin, mapped, records, unowned, carried = parts
+        origin, mapped, records, unowned, drifted, carried = parts
         baseline = cls(mapper, Origin(origin))
         baseline._mapped, baseline.carried = b"".join(chunks(mapped, _MARK)), b"".join(chunks(carried, 1))
-        baseline._unowned = set(chunks(unowned, _KEY))
+        baseline._unowned, baseline._drifted = set(chunks(unowned, _KEY)), set(chunks(drifted, _KEY))
         for record in chunks(records, _KEY + _SEEN):
             baseline._seen.setdefault(record[:_KEY], set()).add(record[_KEY:])
         return baseline
 
     def dump(self) -> bytes:
         records = b"".join(sorted(key + seen for key, digests in self._seen.items() for seen in digests))
-        parts = [int(self.origin), self._mapped, records, b"".join(sorted(self._unowned)), self.carried]
+        places = (b"".join(sorted(keys)) for keys in (self._unowned, self._drifted))
+        parts = [int(self.origin), self._mapped, records, *places, self.carried]
         return bytes([FORMAT]) + msgpack.packb(parts)
 
     def successor(self, origin: Origin) -> "Baseline":
         """A baseline with no records yet, for the attributes that are mapped now."""
         fresh = Baseline(self._mapper, origin)
         fresh._mapped, fresh.carried = b"".join(_marks(self._mapper).values()), self.carried
-        fresh._unowned = set(self._unowned) if origin is self.origin else set()
+        fresh._unowned, fresh._drifted = set(self._unowned), set(self._drifted)
         return fresh
 
     @property
@@ -118,10 +123,20 @@ class Baseline:
         spellings = _spellings(node)
         if spellings <= recorded:
             return Match.SAME
-        return Match.EQUIVALENT if spellings & recorded else Match.OTHER
+        if spellings & recorded:
+            return Match.EQUIVALENT
+        return Match.TOLERATED if _spellings(node, tolerated=True) & recorded else Match.OTHER
 
-    def record(self, node: Node) -> None:
-        self._seen.setdefault(_asked(node), set()).update(_spellings(node))
+    def record(self, node: Node, *, tolerated: bool = False) -> None:
+        self._seen.setdefault(_asked(node), set()).update(_spellings(node, tolerated=tolerated))
+
+    def note_drift(self, node: Node) -> None:
+        self._drifted.add(_digest(_KEY, *_location(node, with_elements=False)))
+
+    def has_drifted_in(self, node: Node) -> bool:
+        """Whether the stored value came from a read, where the configuration had set none."""
+        keys = (_digest(_KEY, *_location(part, with_elements=False)) for part in node.ancestry())
+        return bool(self._drifted) and not self._drifted.isdisjoint(keys)
 
     def inherit(self, earlier: "Baseline", node: Node) -> None:
         """Keep what the API once filled in where a value is set now, so that its return is no failure."""
@@ -140,7 +155,9 @@ class Baseline:
         self._unowned.add(_unowned_key(node, value))
 
     def own_all(self) -> None:
+        """Take every stored value for the configuration's."""
         self._unowned.clear()
+        self._drifted.clear()
 
 
 def stored_side(node: Node) -> Value:
@@ -176,13 +193,15 @@ def _asked(node: Node) -> bytes:
     return _digest(_KEY, "", _untyped(json_data(node.slot.type, stored_side(node))))
 
 
-def _spellings(node: Node) -> set[bytes]:
+def _spellings(node: Node, *, tolerated: bool = False) -> set[bytes]:
     """Digests of the API's own JSON, which no edit of the type changes, and of the value under `compare`."""
     value = other_side(node)
     texts = {repr(None) if value is ABSENT else _fingerprint(node, value)}
     if node.reply and node.data is not ABSENT:
         texts.add(canonical(DYNAMIC, node.data))
-    return {_digest(_SEEN, text) for text in texts}
+    # A failure to clear is tolerated only until the mapping says how to clear.
+    salt = [f"tolerated {node.attribute.clear}"] if tolerated else []
+    return {_digest(_SEEN, *salt, text) for text in texts}
 
 
 def _fingerprint(node: Node, value: Value) -> str:

@@ -41,7 +41,8 @@ def read(call: Call, state: Object, private: bytes) -> Stored:
 
 def reconciled(call: Call, state: Object, seen: Observed, baseline: Baseline) -> Stored:
     """The state and private state that follow from a read."""
-    state, baseline = refreshed(call.mapper_for(state).root, state, seen, baseline)
+    state, baseline, differences = refreshed(call.mapper_for(state).root, state, seen, baseline)
+    call.report.diagnostics += [warning(difference, call.report.secrets) for difference in differences]
     return Stored(state, baseline.dump())
 
 

@@ -31,6 +31,8 @@ class OnRead(Enum):
     KEEP = auto()
     # Keep the state, and record what the API shows as its own.
     FIRST_SIGHT = auto()
+    # Keep the state, and say again that the API didn't take it.
+    WARN = auto()
     # Store the API's value.
     DRIFT = auto()
     # Take it out of the state, since it is someone else's.
@@ -59,7 +61,9 @@ def read_table(node: Node, baseline: Baseline) -> OnRead:
     match = baseline.match(node)
     if match is Match.SAME or (match is Match.NO_RECORD and node.is_unset and node.is_vacant):
         return OnRead.KEEP
-    if match is Match.EQUIVALENT:
+    if match is Match.TOLERATED and not _is_echoed(node):
+        return OnRead.WARN
+    if match in (Match.EQUIVALENT, Match.TOLERATED):
         return OnRead.FIRST_SIGHT
     if node.is_unset and not attribute.updatable:
         return OnRead.FIRST_SIGHT  # Only a replacement could undo it.
@@ -107,8 +111,10 @@ class OnApply(Enum):
     RECORD = auto()
     # With no record, the next plan shows the difference.
     REPORT = auto()
-    # Planning it again wouldn't help, so it is said once.
+    # It may well be the API's default, so it is said once.
     RECORD_AND_REPORT = auto()
+    # Planning it again wouldn't help, so plans stay empty, and each warns of it.
+    TOLERATE = auto()
 
 
 def apply_table(node: Node, earlier: Baseline, *, written: bool) -> OnApply:
@@ -124,10 +130,15 @@ def apply_table(node: Node, earlier: Baseline, *, written: bool) -> OnApply:
     if node.is_unset:
         if node.is_vacant or not attribute.configurable or (node.is_element and not node.is_shared):
             return OnApply.NOTHING
-        if _is_left_behind(node) and earlier.match(node) in (Match.NO_RECORD, Match.OTHER):
-            # After an import, it may just be the API's default.
-            return OnApply.RECORD_AND_REPORT if earlier.is_unowned(node) else OnApply.REPORT
-        return OnApply.NOTHING if node.is_shared else OnApply.RECORD
+        match = earlier.match(node)
+        if match is Match.TOLERATED:
+            return OnApply.TOLERATE
+        if match in (Match.SAME, Match.EQUIVALENT) or not _is_left_behind(node):
+            return OnApply.NOTHING if node.is_shared else OnApply.RECORD
+        if earlier.has_drifted_in(node):
+            # No key of the mapping can declare a default for a key, so a warning could never be silenced.
+            return OnApply.TOLERATE if node.is_attribute else OnApply.RECORD_AND_REPORT
+        return OnApply.RECORD_AND_REPORT if earlier.is_unowned(node) else OnApply.REPORT
     if node.is_element and node.theirs is ABSENT:
         return OnApply.NOTHING  # Its list is misshapen.
     if node.is_leaf and node.is_equal:
@@ -139,8 +150,8 @@ def apply_table(node: Node, earlier: Baseline, *, written: bool) -> OnApply:
         return OnApply.REPORT
     if earlier.match(node) in (Match.SAME, Match.EQUIVALENT):
         return OnApply.RECORD
-    is_drift = not written and node.before == node.ours
-    return OnApply.REPORT if is_drift else OnApply.RECORD_AND_REPORT
+    is_drift = not written and node.before == node.ours and earlier.match(node) is not Match.TOLERATED
+    return OnApply.REPORT if is_drift else OnApply.TOLERATE
 
 
 def _is_unreadable(attribute: Attribute) -> bool:
@@ -195,7 +206,7 @@ def change_needed(node: Node) -> OnPlan:
 def is_theirs_when_unset(node: Node) -> bool:
     """Whether a configuration that leaves out an imported value isn't asking to remove it."""
     unset = (part for part in node.ancestry() if part.is_attribute and part.is_unset)
-    return node.is_shared or node.is_vacant or any(map(_is_secret_or_resting, unset))
+    return node.is_within_shared or node.is_vacant or any(map(_is_secret_or_resting, unset))
 
 
 def _is_secret_or_resting(node: Node) -> bool:
@@ -216,8 +227,15 @@ class Observed(NamedTuple):
     data: Any = ABSENT
 
 
-def refreshed(root: Attribute, state: Object, seen: Observed, baseline: Baseline) -> tuple[Object, Baseline]:
-    """Run the read table over an object. Return its new state and baseline."""
+class Reconciled(NamedTuple):
+    state: Object
+    baseline: Baseline
+    # What is to be reported.
+    differences: list[Difference]
+
+
+def refreshed(root: Attribute, state: Object, seen: Observed, baseline: Baseline) -> Reconciled:
+    """Run the read table over an object."""
     origin = baseline.origin
     if origin is Origin.IMPORTING:
         given = {name: value for name, value in state.items() if value is not None}
@@ -225,13 +243,16 @@ def refreshed(root: Attribute, state: Object, seen: Observed, baseline: Baseline
     outcomes: set[OnRead] = set()
     state = _refresh(align(root, state, seen.values, data=seen.data), baseline, outcomes)
     is_settled = origin in (Origin.APPLIED, Origin.IMPORTED) and baseline.is_current
-    if is_settled and outcomes <= {OnRead.KEEP, OnRead.LOOK_INSIDE} and not baseline.has_unowned:
-        return state, baseline
+    if is_settled and outcomes <= {OnRead.KEEP, OnRead.LOOK_INSIDE}:
+        return Reconciled(state, baseline, [])
     # Whatever the new state still differs in is the API's own, and its elements may have moved.
     fresh = baseline.successor(Origin.IMPORTED if origin >= Origin.IMPORTING else Origin.APPLIED)
+    tolerated = []
     for node, _ in _judged(align(root, state, seen.values, data=seen.data), baseline, fresh, False):
-        fresh.record(node)
-    return state, fresh
+        is_tolerated = OnRead.WARN in outcomes and read_table(node, baseline) is OnRead.WARN
+        fresh.record(node, tolerated=is_tolerated)
+        tolerated += [(node, OnApply.TOLERATE)] if is_tolerated else []
+    return Reconciled(state, fresh, _differences(tolerated))
 
 
 def _refresh(node: Node, baseline: Baseline, outcomes: set[OnRead]) -> Value:
@@ -242,6 +263,8 @@ def _refresh(node: Node, baseline: Baseline, outcomes: set[OnRead]) -> Value:
         return None if node.is_attribute else ABSENT
     if outcome is OnRead.DRIFT:
         value = _drifted(node)
+        if node.is_unset and not (node.is_element or _follows_api(node)):
+            baseline.note_drift(node)
     elif outcome is OnRead.LOOK_INSIDE:
         value = node.rebuilt([_refresh(child, baseline, outcomes) for child in node.children], like=node.ours)
         if value is not node.ours:
@@ -259,9 +282,12 @@ def _drifted(node: Node) -> Value:
     attribute, value = node.attribute, node.theirs
     if not attribute.children or value is ABSENT or not attribute.configurable:
         return value
-    if node.is_attribute and node.is_unset and not _follows_api(node):
-        value = without_fixed_parts(attribute, value)  # Undoing this drift must not replace the object.
     children, type_ = attribute.children, node.slot.type
+    if node.is_unset and not (node.is_element or _follows_api(node)):
+        # Undoing this drift must not replace the object.
+        value = map_objects(
+            attribute, value, None, lambda item, _: without_fixed_parts(children, item), type_=type_
+        )
     return map_objects(attribute, value, None, lambda item, _: first_sights(children, item), type_=type_)
 
 
@@ -272,34 +298,37 @@ def applied(
     before: Object | None,
     earlier: Baseline,
     written: bool = True,
-) -> tuple[Object, Baseline, list[Difference]]:
-    """Run the apply table over an object. Return its new state and baseline, and what to report.
+) -> Reconciled:
+    """Run the apply table over an object.
 
     The state is the plan with its unknowns filled, as Terraform demands, whatever the API shows.
     """
     state = {a.name: _filled(a, planned[a.name], seen.values[a.name]) for a in root.children}
     baseline = earlier.successor(Origin.APPLIED)
-    differences: dict[Node, Difference] = {}
-    for node, outcome in _judged(
-        align(root, state, seen.values, before, data=seen.data), earlier, baseline, written
-    ):
+    baseline.own_all()
+    judged = _judged(align(root, state, seen.values, before, data=seen.data), earlier, baseline, written)
+    for node, outcome in judged:
         if outcome is not OnApply.REPORT:
-            baseline.record(node)
-        # What differs inside a map, a document or a misshapen list is said once, for the whole.
+            baseline.record(node, tolerated=outcome is OnApply.TOLERATE)
+    return Reconciled(state, baseline, _differences([one for one in judged if one[1] is not OnApply.RECORD]))
+
+
+def _differences(judged: list[tuple[Node, OnApply]]) -> list[Difference]:
+    """What differs inside a map, a document or a misshapen list is said once, for the whole."""
+    differences: dict[Node, Difference] = {}
+    for node, outcome in judged:
         whole = next((part for part in reversed([*node.ancestry()]) if part.is_misshapen), node).owner
-        if outcome is not OnApply.RECORD and (whole not in differences or node.is_unset):
-            wanted, found = whole.closed(whole.ours), whole.closed(whole.theirs)
-            is_accepted = outcome is OnApply.RECORD_AND_REPORT
-            has_leftover_key = node.is_unset and node.parent is not None and node.parent.shape is Shape.MAP
+        if whole not in differences or node.is_unset:
             differences[whole] = Difference(
                 whole.attribute,
                 whole.path,
-                None if whole.is_unset else wanted,
-                found,
-                is_accepted,
-                has_leftover_key,
+                None if whole.is_unset else whole.closed(whole.ours),
+                whole.closed(whole.theirs),
+                accepted=outcome is OnApply.RECORD_AND_REPORT,
+                tolerated=outcome is OnApply.TOLERATE,
+                has_leftover_key=node.is_unset and node.parent is not None and node.parent.shape is Shape.MAP,
             )
-    return state, baseline, list(differences.values())
+    return list(differences.values())
 
 
 def _filled(attribute: Attribute, planned: Value, found: Value) -> Value:

@@ -86,7 +86,7 @@ def _attribute(attribute: Attribute, renames: bool) -> Converter:
     if attribute.write_only:
         return lambda _: None
     if attribute.type.kind == "dynamic":
-        return _dynamic
+        return _dynamic_or_json if attribute.returned == "always" else _dynamic
     return _value(attribute, attribute.type, renames)
 
 
@@ -139,6 +139,14 @@ def _dynamic(data: Any) -> Value:
         with suppress(ValueError):
             return json_dynamic(data)
     return converter(DYNAMIC)(data)
+
+
+def _dynamic_or_json(data: Any) -> Value:
+    """Read text as a `json` attribute held it. If it was a string after all, the next refresh restores it."""
+    if isinstance(data, str) and data.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return converter(DYNAMIC)(parse_json(data))
+    return _dynamic(data)
 
 
 def _json(data: Any) -> Value:

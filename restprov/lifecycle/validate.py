@@ -26,13 +26,13 @@ def validate(
             name = path_text(path)
             detail = f"{name} is write-only, which needs Terraform or OpenTofu 1.11 or later. Upgrade."
             yield Diagnostic("This CLI would store a write-only value", detail, path)
-        faults = list(_faults(attribute, value, path))
-        if not faults and attribute.validate and not has_unknown(value):
+        errors = list(_errors(attribute, value, path))
+        if not errors and attribute.validate and not has_unknown(value):
             from restprov.mapping.keywords import violations
 
             broken = violations(attribute, value)
-            faults = [(_step_into(attribute, path, steps), message) for steps, message in broken]
-        for at, message in faults:
+            errors = [(_step_into(attribute, path, steps), message) for steps, message in broken]
+        for at, message in errors:
             yield Diagnostic(f"Invalid value for {path_text(at)}", f"{message[:1].upper()}{message[1:]}.", at)
 
 
@@ -43,7 +43,7 @@ def _step_into(attribute: Attribute, path: Path, steps: Path) -> Path:
     return (*path, Key(steps[0]) if kind == "map" else steps[0])
 
 
-def _faults(attribute: Attribute, value: Value, path: Path) -> Iterator[tuple[Path, str]]:
+def _errors(attribute: Attribute, value: Value, path: Path) -> Iterator[tuple[Path, str]]:
     if attribute.children and not attribute.nested:
         # Terraform takes these children for optional, all of them.
         for at, item in located_objects(attribute.type, value, path):

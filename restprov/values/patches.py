@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from restprov.values.documents import ABSENT
 from restprov.values.equality import canonical
 from restprov.values.types import DYNAMIC
 
@@ -20,25 +21,26 @@ def merge_patch(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]
 
 
 def json_patch(
-    before: dict[str, Any], after: dict[str, Any], existing: Any, pointer: str = ""
+    before: dict[str, Any], after: dict[str, Any], existing: dict[str, Any], pointer: str = ""
 ) -> Iterator[dict[str, Any]]:
-    """The RFC 6902 operations from one object to the other.
+    """The RFC 6902 operations that make the changes from one object to the other in an `existing` third.
 
-    The two hold only mapped fields. `existing` is the API's whole object, if known: adding or removing an
-    object where it has one would wipe what else is in there. No library's diff takes that into account.
+    Only `add` may name a member that isn't there, and adding or removing an object where one exists would
+    wipe what else is in it. No library's diff takes a third object into account.
     """
-    for name, value in merge_patch(before, after).items():
+    for name in before | after:
+        old, new, now = (side.get(name, ABSENT) for side in (before, after, existing))
         path = f"{pointer}/{name.replace('~', '~0').replace('/', '~1')}"
-        old, there = before.get(name), existing.get(name) if isinstance(existing, dict) else None
-        if value is None and _holds_more(there, old):
-            yield from json_patch(before[name], {}, there, path)
-        elif value is None:
-            if name in before:
-                yield {"op": "remove", "path": path}
-        elif isinstance(value, dict) and (isinstance(old, dict) or isinstance(there, dict)):
-            yield from json_patch(old if isinstance(old, dict) else {}, after[name], there, path)
+        if canonical(DYNAMIC, old) == canonical(DYNAMIC, new):
+            continue
+        if new is ABSENT and _holds_more(now, old):
+            yield from json_patch(old, {}, now, path)
+        elif new is ABSENT:
+            yield from [] if now is ABSENT else [{"op": "remove", "path": path}]
+        elif isinstance(new, dict) and isinstance(now, dict):
+            yield from json_patch(old if isinstance(old, dict) else {}, new, now, path)
         else:
-            yield {"op": "replace" if name in before else "add", "path": path, "value": after[name]}
+            yield {"op": "add" if now is ABSENT else "replace", "path": path, "value": new}
 
 
 def _holds_more(whole: Any, mapped: Any) -> bool:

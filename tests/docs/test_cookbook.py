@@ -117,8 +117,26 @@ def test_an_update_carries_the_latest_etag_and_the_id(cook, api):
 def test_an_update_keeps_unmapped_fields(cook, api):
     widgets = api.collection("/widgets")
     api.on("POST /widgets", lambda request: widgets.add(request.json | {"owner": "ann"}))
+    api.on("POST /widgets/{id}/replace", widgets.update)
     cook("An update wipes fields that I don't map", {}, {"name": "b"})
-    assert writes(api)[1] == ("PUT /widgets/1", {"id": "1", "name": "b", "owner": "ann"})
+    assert writes(api)[1] == ("POST /widgets/1/replace", {"name": "b", "owner": "ann"})
+
+
+def test_an_update_sends_back_only_the_listed_fields(cook, api):
+    widgets = api.collection("/widgets")
+    theirs = {"acl": ["ops"], "meta": {"owner": "ann", "size": 1}, "stamp": 1}
+    api.on("POST /widgets", lambda request: widgets.add(request.json | theirs))
+    cook("An update is refused for fields that I don't map", {}, {"name": "b"})
+    assert writes(api)[1] == ("PUT /widgets/1", {"name": "b", "acl": ["ops"], "meta": {"owner": "ann"}})
+
+
+def test_other_peoples_labels_and_elements_stay(cook, api):
+    widgets = api.collection("/widgets")
+    theirs = {"labels": {"team": "a", "audit": "on"}, "rules": [{"name": "x"}, {"name": "ssh", "port": 22}]}
+    api.on("POST /widgets", lambda request: widgets.add(request.json | theirs))
+    ours = {"labels": {"team": "a"}, "rules": [{"name": "ssh", "port": 22}]}
+    cook("Other people add labels or elements", ours, {})
+    assert writes(api)[1][1] == {"name": "a", "labels": {"audit": "on"}, "rules": [{"name": "x"}]}
 
 
 def test_an_object_that_always_exists_is_updated_and_left(cook, api):

@@ -50,7 +50,7 @@ def test_an_import_is_not_replaced_for_a_child_that_is_unconfigured_or_unreadabl
         ("object", {"zone": "east"}, "no-op"),
         ("object", {"zone": "east", "size": 1}, "update"),
         ("list(object)", [{"zone": "east", "size": 1}], "update"),
-        ("map(object)", {"a": {"zone": "east"}}, "no-op"),
+        ("map(object)", {"a": {"zone": "east"}}, "update"),
         ("map(object)", {"a": {"zone": "east", "size": 1}}, "update"),
     ],
 )

@@ -164,14 +164,21 @@ def test_one_sided_comparisons_never_hide_a_change_to_the_configuration(shop, co
         ),
     ],
 )
-def test_a_difference_that_would_replace_the_object_forever_is_warned_of_once(shop, attribute, sent, kept):
+def test_a_difference_that_would_replace_the_object_forever_is_warned_of_and_not_planned(
+    shop, attribute, sent, kept
+):
     shop.things(f"kind: {attribute}, name: string", lambda item: item | {"kind": kept})
     warnings = shop.apply({"kind": sent}).warnings
     assert warnings
-    assert all("is assumed" in warning for warning in warnings)
+    assert all("plans stay empty" in warning for warning in warnings)
     assert shop.plan({"kind": sent}).action == "no-op"
-    assert shop.apply({"kind": sent, "name": "new"}).diagnostics == ()
+    assert shop.apply({"kind": sent, "name": "new"}).diagnostics == tuple(warnings)
     assert shop.plan({"kind": sent, "name": "new"}).action == "no-op"
+    assert shop.stored.warnings == warnings
+
+    shop.path.write_text(shop.path.read_text().replace("kind: {", "kind: {compare: echo, "))
+    assert shop.plan({"kind": sent, "name": "new"}).action == "no-op"
+    assert shop.stored.warnings == []
 
 
 def test_values_that_replies_dont_repeat_are_kept(shop):

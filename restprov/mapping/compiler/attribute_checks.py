@@ -53,10 +53,10 @@ def check_attribute(
     name, place = attribute.name, attribute.place
     context.check_name(name, place)
     if not ancestors and name in _RESERVED.get(kind, ()):
-        remedy = f'rename it, as in "{name}_value"'
+        fix = f'rename it, as in "{name}_value"'
         if kind != "provider":
-            remedy += f', with "field: {name}"'
-        context.local_error(place, f'Terraform reserves the name "{name}" here; {remedy}')
+            fix += f', with "field: {name}"'
+        context.local_error(place, f'Terraform reserves the name "{name}" here; {fix}')
     if idle := data.keys() & _MEANINGLESS[kind]:
         context.refuse(data, idle, place, f"has no meaning in this {kind}")
         return
@@ -207,8 +207,8 @@ def check_siblings(
         names.add(attribute.name)
         if attribute.name in only_in_paths and not attribute.always_in_body:
             if attribute.encode:
-                remedy = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
-                context.error(attribute.place.at("encode"), f'"encode" applies only to bodies; {remedy}')
+                fix = f"write the expression in the path, as in {{lower(self.{attribute.name})}}"
+                context.error(attribute.place.at("encode"), f'"encode" applies only to bodies; {fix}')
             continue
         if attribute.sent == "never" or kind not in ("resource", "action", "ephemeral resource"):
             continue

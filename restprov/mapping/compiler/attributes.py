@@ -108,8 +108,8 @@ def _field(context: Context, name: str, data: dict[str, Any], place: SourceLocat
     text = data["field"].strip()
     field = () if text == "@" else parse_field(text)
     if field is None:
-        remedy = 'put a name with other characters in double quotes, as in spec."max-size", or use "read"'
-        context.local_error(place.at("field"), f'"{text}" must be only names and dots; {remedy}')
+        fix = 'put a name with other characters in double quotes, as in spec."max-size", or use "read"'
+        context.local_error(place.at("field"), f'"{text}" must be only names and dots; {fix}')
     return (name,) if field is None else field
 
 
@@ -122,10 +122,10 @@ def parse_type(context: Context, text: str, place: SourceLocation) -> Type:
         rest = found[2]
     if rest not in _KINDS:
         choices = (*_KINDS, "list(string)", "set(string)", "map(string)")
-        remedy = did_you_mean(rest, choices)
+        fix = did_you_mean(rest, choices)
         if len(collections) == _MAX_COLLECTIONS:
-            remedy = f"put at most {_MAX_COLLECTIONS} collections around a type"
-        context.local_error(place, f'unknown type "{text}"; {remedy}', invalidates=True)
+            fix = f"put at most {_MAX_COLLECTIONS} collections around a type"
+        context.local_error(place, f'unknown type "{text}"; {fix}', invalidates=True)
         return STRING
     type_ = Type(rest)
     for kind in reversed(collections):

@@ -28,9 +28,9 @@ def check_resource(context: Context, entry: Entry, data: dict[str, Any]) -> None
         context.error(place.at("adopt"), '"adopt" has to read the object; give the resource a "read"')
     elif entry.adopt and not any(r.capture for r in requests["create"] if r.safe):
         for attribute in (attribute for attribute in identity if not attribute.configurable):
-            remedy = 'name the object by configured attributes, with "identity" and "read: list" if need be'
+            fix = 'name the object by configured attributes, with "identity" and "read: list" if need be'
             context.error(
-                place.at("adopt"), f'"adopt" can\'t know "{attribute.name}" before the create; {remedy}'
+                place.at("adopt"), f'"adopt" can\'t know "{attribute.name}" before the create; {fix}'
             )
     if data.get("preserve") and all(update.carries == "nothing" for update in requests.get("update", ())):
         reason = 'needs a read, and an update whose body uses "fields" without "current"'
@@ -48,21 +48,21 @@ def _lacks_default_id(context: Context, entry: Entry) -> bool:
     path = next((path for path in paths if path.place == at and "id" in path.attributes), None)
     if path is None or "id" in (context.scope["self"] or ()):
         return False
-    remedy = 'add "id: {type: string, computed: true}", or end "path" in a placeholder such as {name}'
-    context.error(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {remedy}')
+    fix = 'add "id: {type: string, computed: true}", or end "path" in a placeholder such as {name}'
+    context.error(at, f'the item\'s path is "{path.text}", but there is no attribute "id"; {fix}')
     return True
 
 
 def _check_identity(context: Context, attribute: Attribute, updates: tuple[Request, ...]) -> None:
     name = attribute.name
     if attribute.type.kind not in PRIMITIVES or attribute.write_only:
-        remedy = 'use a string, number, integer or bool that isn\'t write_only, or name others in "identity"'
-        context.error(attribute.place, f'"{name}" is part of the identity; {remedy}')
+        fix = 'use a string, number, integer or bool that isn\'t write_only, or name others in "identity"'
+        context.error(attribute.place, f'"{name}" is part of the identity; {fix}')
     renames = attribute.configurable and not attribute.requires_replace
     in_path = any(name in request.path.attributes for request in updates)
     if renames and in_path and not any(("prior", name) in request.references for request in updates):
-        remedy = (
+        fix = (
             f'write {{prior.{name}}} in the path of the update that renames it, or remove "force_new: false"'
         )
-        message = f"an update would write to the new name and leave the old object behind; {remedy}"
+        message = f"an update would write to the new name and leave the old object behind; {fix}"
         context.error(attribute.place, message)

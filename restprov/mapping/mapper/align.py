@@ -82,6 +82,11 @@ class Node:
         return self.parent is not None and self.parent.shape is Shape.LIST
 
     @property
+    def is_map_element(self) -> bool:
+        """Whether it is an object under a map's key, which comes and goes whole, as one in a list does."""
+        return self.slot.is_object and not self.is_attribute and not self.is_element
+
+    @property
     def is_identical(self) -> bool:
         """Whether both sides have the very same value. In a document, Python would take 1 for true."""
         return not self._closed_slot.in_document and bool(self._closed[0] == self._closed[1])
@@ -91,6 +96,10 @@ class Node:
         """Whether it is other people's, where we don't set it."""
         parent = self.parent
         return self.slot.is_shared or bool(parent and parent.is_attribute and parent.slot.is_shared)
+
+    @property
+    def is_within_shared(self) -> bool:
+        return any(part.slot.is_shared for part in self.ancestry())
 
     @property
     def is_readable(self) -> bool:
@@ -158,9 +167,9 @@ class Node:
         if len(present) == 2 and type(ours) is not type(theirs):
             return True
         if len(present) < 2:
-            is_null_value = (ours is None and not self.is_unset) or self.is_element
+            is_whole = (ours is None and not self.is_unset) or self.is_element or self.is_map_element
             is_new_list = self.shape is Shape.LIST and (self.is_unset or not self.reply)
-            if is_null_value or is_new_list or all(map(self._is_hollow, present)):
+            if is_whole or is_new_list or all(map(self._is_hollow, present)):
                 return True
         return self.shape is Shape.LIST and not (
             self.slot.is_shared or self._has_structured_elements(present)

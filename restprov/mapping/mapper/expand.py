@@ -182,7 +182,7 @@ class Writer(NamedTuple):
         has_parts = node.shape in (Shape.OBJECT, Shape.MAP) or (
             node.shape is Shape.LIST and node.slot.is_shared
         )
-        if not (may_stay and has_parts and self.carrier.allows(at, Source.UNSET)):
+        if node.is_map_element or not (may_stay and has_parts and self.carrier.allows(at, Source.UNSET)):
             return ABSENT
         carried = self.carrier.carried
         count, data = len(carried), self._parts(node, at)

@@ -40,13 +40,17 @@ def _has_fixed_part(attribute: Attribute) -> bool:
     return holds(attribute, lambda inner: inner.requires_replace)
 
 
-def without_fixed_parts(attribute: Attribute, value: Value) -> Value:
-    """The value with null for each part that requires replace."""
-    if attribute.requires_replace:
-        return None
-    if not _has_fixed_part(attribute):
-        return value
-    return map_children(attribute, value, None, lambda child, item, _: without_fixed_parts(child, item))
+def without_fixed_parts(attributes: Attributes, values: Object) -> Object:
+    """The object with null for each part that requires replace."""
+
+    def without(attribute: Attribute, value: Value) -> Value:
+        if attribute.requires_replace or not _has_fixed_part(attribute):
+            return None if attribute.requires_replace else value
+        return map_objects(
+            attribute, value, None, lambda item, _: without_fixed_parts(attribute.children, item)
+        )
+
+    return {attribute.name: without(attribute, values[attribute.name]) for attribute in attributes}
 
 
 def fixed_parts(attribute: Attribute, value: Value, type_: Type) -> str:

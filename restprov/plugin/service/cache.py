@@ -86,7 +86,14 @@ def _folder() -> str:
 def _code_version() -> str:
     """The version, and when the code was last changed: a clone's code changes under one version."""
     package = os.path.dirname(restprov.__file__)
-    folders = ("mapping", "mapping/compiler", "mapping/language", "plugin/service", "values")
+    folders = (
+        "mapping",
+        "mapping/compiler",
+        "mapping/language",
+        "mapping/mapper",
+        "plugin/service",
+        "values",
+    )
     stamps = [os.stat(sys.executable).st_mtime_ns]
     for folder in filter(os.path.isdir, (os.path.join(package, folder) for folder in folders)):
         stamps += [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]

@@ -4,7 +4,7 @@ Leaving a field out may wipe it. So that is done only if the API names it, or if
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from restprov.api.errors import RequestError
@@ -18,8 +18,17 @@ from restprov.values.jsontext import dump_json
 
 _STRICT_STATUSES = (400, 422)
 _MOST_NAMES = 12
-_MASK = re.compile(
-    r"\*{3}|•{3}|\A\W*_*redacted_*\W*\Z|\A[<\[($_]+(hidden|masked|filtered|sensitive|encrypted)[>\])$_]+\Z",
+_STARS = re.compile(r"\*{3}|•{3}")
+# Prose and code have rows of stars too. There, only one in the place of a value is a mask.
+_PROSE = re.compile(r"[^\W\d_]{2}\S*\s+\S*[^\W\d_]{2}|\n")
+_STARS_AS_VALUE = re.compile(r"""(=|:[ ]?["']|:)(\*{3,}+|•{3,}+)(?!\w)|[=:][ ]?["']?\*{3,}+$""", re.M)
+_PLACEHOLDER = re.compile(
+    r"[\W_]*redacted[\W_]*|[<\[($_]+(hidden|masked|filtered|sensitive|encrypted)[>\])$_]+", re.I
+)
+# A refusal with these words is about the field itself, whatever its value.
+_UNWRITABLE = re.compile(
+    r"unknown (field|key|propert|param|attr)|unrecogni|unexpected|additional|extra|read.?only|immutable"
+    r"|not writable|can(no|')t be (set|changed|modified|updated)\b(?! to)",
     re.I,
 )
 _SECRET_NAME = re.compile(
@@ -92,16 +101,22 @@ class Omissions:
         return bool(masks)
 
     def leave_out_refused(
-        self, error: RequestError, carried: tuple[Carried, ...], *, untouched: bool
+        self, error: RequestError, carried: tuple[Carried, ...], changed: Set[str], *, untouched: bool
     ) -> bool:
-        """Drop what a strict API may have refused, and say whether that is worth another try."""
+        """Drop what a strict API may have refused, and say whether that is worth another try.
+
+        `changed` has the names of the fields that the update changes.
+        """
         reply = error.reply
         if reply is None or reply.status not in _STRICT_STATUSES:
             return False
         refusal, guessed = self._guess
         for field in guessed if refusal == reply.text else ():
             del self._dropped[field]  # Dropping it changed nothing.
-        refused, is_certain = _named_in(reply, [part for part in carried if part.field not in self._tried])
+        wording = _Wording(reply, carried)
+        if not untouched and not _UNWRITABLE.search(wording.text) and any(map(wording.names, changed)):
+            return False  # Our change conflicts with someone's value, which must not give way.
+        refused, is_certain = wording.most_likely([part for part in carried if part.field not in self._tried])
         self._tried |= {part.field for part in refused}
         self._guess = reply.text, set() if is_certain else {part.field for part in refused}
         if not refused:
@@ -140,7 +155,9 @@ class Omissions:
         if not isinstance(value, str):
             return False
         is_secret = name in self._entry.secret_fields or _SECRET_NAME.search(name)
-        return bool(_MASK.search(value) or (is_secret and _SHORTENED.search(value)))
+        if _STARS.search(value):
+            return bool(is_secret or not _PROSE.search(value) or _STARS_AS_VALUE.search(value))
+        return bool(_PLACEHOLDER.fullmatch(value) or (is_secret and _SHORTENED.search(value)))
 
     @property
     def _fix(self) -> str:
@@ -182,38 +199,44 @@ def _are_blank(values: list[Any]) -> bool:
     return all(map(is_blank, values))
 
 
-def _named_in(reply: Reply, carried: list[Carried]) -> tuple[list[Carried], bool]:
-    """The carried fields that a refusal most likely names, and whether that is more than a guess."""
-    sent = {(part.field[-1], dump_json(part.value)) for part in carried}
-    texts = [_ACCEPTED.sub("", text) for text in _texts(reply.body, sent)]
-    words = {_bare(word) for text in texts for word in re.findall(r"[\w-]+", text)}
-    # A name stands out if it is quoted, is a part of a path, or is all that a string holds.
-    marked = {
-        _bare(word)
-        for text in texts
-        for word in re.findall(r"(?:\A|['\"`./])([\w-]+)(?=['\"`./\[]|\Z)", text)
-    }
-    whole = "\n".join(texts)
+class _Wording:
+    """What a refusal says, without what only repeats the request or lists what is allowed."""
 
-    def is_named(name: str) -> bool:
-        return _bare(name) in words if re.fullmatch(r"[\w-]+", name) else name in whole
+    def __init__(self, reply: Reply, carried: tuple[Carried, ...]) -> None:
+        sent = {(part.field[-1], dump_json(part.value)) for part in carried}
+        self.text = "\n".join(_ACCEPTED.sub("", text) for text in _texts(reply.body, sent))
+        self._words = set(map(_bare, re.findall(r"[\w-]+", self.text)))
+        # A name stands out if it is quoted, is a part of a path, or is all that a string holds.
+        marked = re.findall(r"(?:^|['\"`./])([\w-]+)(?=['\"`./\[]|$)", self.text, re.MULTILINE)
+        self._marked = set(map(_bare, marked))
 
-    named = [part for part in carried if is_named(part.field[-1])]
-    parents = {part.field[:length] for part in named for length in range(len(part.field))}
-    named = [part for part in named if part.field not in parents]
-    plain = [part for part in named if not _COMMON_WORD.fullmatch(_bare(part.field[-1]))]
-    certain = [part for part in plain if _bare(part.field[-1]) in marked or not part.field[-1].isalpha()]
-    chosen = certain or plain or [part for part in named if part.field[-1] == named[0].field[-1]]
-    # Of fields with one name, those whose parent is named too go first, and else the outermost.
-    rank = {p.field: (not all(map(is_named, p.field)) or len(p.field) == 1, len(p.field)) for p in chosen}
-    best: dict[str, tuple[bool, int]] = {}
-    for field, order in rank.items():
-        best[field[-1]] = min(order, best.get(field[-1], order))
-    return [part for part in chosen if rank[part.field] == best[part.field[-1]]], bool(certain)
+    def names(self, name: str) -> bool:
+        if not re.fullmatch(r"[\w-]+", name):
+            return name in self.text
+        # One of several words can be told even inside an error code, such as "no_owner_id_allowed".
+        is_in_code = "_" in name and f"_{name}_" in self.text
+        return _bare(name) in self._words or is_in_code
+
+    def most_likely(self, carried: list[Carried]) -> tuple[list[Carried], bool]:
+        """The carried fields that it most likely names, and whether that is more than a guess."""
+        named = [part for part in carried if self.names(part.field[-1])]
+        parents = {part.field[:length] for part in named for length in range(len(part.field))}
+        named = [part for part in named if part.field not in parents]
+        uncommon = [part for part in named if not _COMMON_WORD.fullmatch(_bare(part.field[-1]))]
+        certain = [p for p in uncommon if _bare(p.field[-1]) in self._marked or not p.field[-1].isalpha()]
+        chosen = certain or uncommon or [part for part in named if part.field[-1] == named[0].field[-1]]
+        best: dict[str, tuple[bool, int]] = {}
+        for field, _, _ in chosen:
+            best[field[-1]] = min(self._rank(field), best.get(field[-1], self._rank(field)))
+        return [part for part in chosen if self._rank(part.field) == best[part.field[-1]]], bool(certain)
+
+    def _rank(self, field: Field) -> tuple[bool, int]:
+        """Of fields with one name, those whose parents are named too go first, and else the outermost."""
+        return len(field) == 1 or not all(map(self.names, field)), len(field)
 
 
 def _texts(data: Any, sent: set[tuple[str, str]]) -> Iterator[str]:
-    """The keys and strings of a refusal, without what only repeats the request or lists what is allowed."""
+    """The keys and strings of a refusal's body."""
     if isinstance(data, dict):
         for key, value in data.items():
             if (key, dump_json(value)) not in sent and not _ACCEPTED_KEYS.fullmatch(key):

@@ -37,6 +37,18 @@ class Body(NamedTuple):
     # Each field of the API's object that goes back in it.
     carried: tuple[Carried, ...] = ()
 
+    def changed_names(self, current: Found | None) -> set[str]:
+        """The names of the fields that it gives another value than the API has."""
+        if not (self.carried and current and isinstance(current.object, dict)):
+            return set()
+        changes = Carried((), merge_patch(current.object, self.scope["fields"]), Source.UNMAPPED)
+        leaves = {
+            part.field
+            for part in spread([changes])
+            if part.value is not None and type(part.value) is not dict
+        }
+        return {field[-1] for field in leaves - {part.field for part in self.carried}}
+
 
 class Merge:
     """Builds one step's body, once for each read of the object."""

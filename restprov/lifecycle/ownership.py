@@ -4,14 +4,15 @@ The two differ after an import, where the API chooses a value, and under `ignore
 has the configuration as `ours` and a state as `theirs`.
 """
 
-from restprov.lifecycle.private_state import Baseline, is_stored
+from restprov.lifecycle.private_state import Baseline, Origin, is_stored
 from restprov.lifecycle.reconcile import OnPlan, plan_table
 from restprov.mapping.mapper.align import Node, Shape, align
 from restprov.mapping.mapper.compare import equivalent
+from restprov.mapping.mapper.parts import with_defaults
 from restprov.mapping.mapper.walk import Object, holds, map_children, may_stay_unset
 from restprov.mapping.model import Attribute
 from restprov.values.documents import ABSENT, is_blank
-from restprov.values.types import UNKNOWN, Value, has_unknown, plain
+from restprov.values.types import PRIMITIVES, UNKNOWN, Value, has_unknown, plain
 
 
 def with_unowned(
@@ -30,6 +31,14 @@ def with_unowned(
 
 def _keep(node: Node, baseline: Baseline) -> Value:
     attribute = node.attribute
+    if (
+        node.is_attribute
+        and node.ours is None
+        and attribute.computed
+        and node.parent
+        and not node.parent.is_unset
+    ):
+        return node.theirs  # Its element differs from the configured one only in what stays.
     if node.is_identical or not is_stored(node) or node.ours is UNKNOWN or not attribute.configurable:
         return node.ours
     # Terraform takes these only as configured or as stored, and never in part.
@@ -77,7 +86,7 @@ def owned(root: Attribute, config: Object, state: Object, baseline: Baseline) ->
     """The state without the imported keys and elements of shared collections that `config` doesn't set."""
     if not baseline.has_unowned:
         return state
-    ours: Object = _owned(align(root, config, state, reply=False), baseline)
+    ours: Object = _owned(align(root, with_defaults(root.children, config), state, reply=False), baseline)
     return ours
 
 
@@ -119,22 +128,35 @@ def _is_ignored(node: Node) -> bool:
     return planned == before and not equivalent(node.attribute, config, planned)
 
 
-def note_unowned(
-    root: Attribute, config: Object, state: Object, baseline: Baseline, earlier: Baseline, *, written: bool
-) -> None:
-    """Record in `baseline` which imported values this apply's configuration left out.
+def baseline_after(
+    root: Attribute, config: Object, values: Object, earlier: Baseline, *, written: bool
+) -> Baseline:
+    """Start the baseline that follows an apply, with the stored values that its configuration left out.
 
-    Until the object is `written`, that includes those that can't be read, so that setting one later
-    doesn't replace the object.
+    Until the object is `written`, those include the imported ones that can't be read, so that setting one
+    later doesn't replace the object.
     """
-    pending = [align(root, config, state, reply=False)] if earlier.has_unowned else []
+    baseline = earlier.successor(Origin.APPLIED)
+    baseline.own_all()
+    may_have_any = earlier.has_unowned or holds(root, _is_chosen_in_parts)
+    pending = [align(root, with_defaults(root.children, config), values, reply=False)] if may_have_any else []
     while pending:
         node = pending.pop()
         if not node.attribute.configurable:
             continue
         if not node.is_unset:
             pending += () if node.is_leaf else node.children
-            continue
-        may_be_there = is_stored(node) or not (written or node.is_readable)
-        if may_be_there and not (node.is_attribute and node.attribute.computed) and earlier.is_unowned(node):
+        elif node.is_attribute and node.attribute.computed:
+            if node.slot.is_shared:
+                baseline.disown(node, node.theirs)
+            elif _is_chosen_in_parts(node.attribute):
+                baseline.note_drift(node)
+        elif earlier.is_unowned(node) and (is_stored(node) or not (written or node.is_readable)):
             baseline.disown(node, node.theirs)
+    return baseline
+
+
+def _is_chosen_in_parts(attribute: Attribute) -> bool:
+    """Whether the API may choose a value for it that a later plan shows going, in part or with its parent."""
+    is_chosen = attribute.optional and attribute.computed and attribute.default is None
+    return is_chosen and (len(attribute.lineage) > 1 or attribute.type.kind not in PRIMITIVES)

@@ -12,8 +12,9 @@ from restprov.mapping.language.urls import check_path
 from restprov.mapping.mapper.align import Node, Shape, align
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.compiled import Mapper
-from restprov.mapping.mapper.pairing import Pairing, slot_of
+from restprov.mapping.mapper.pairing import Pairing
 from restprov.mapping.mapper.parts import fixed_parts
+from restprov.mapping.mapper.slots import Slot
 from restprov.mapping.mapper.walk import Object, holds, located_objects
 from restprov.mapping.model import Attribute, Attributes, Entry
 from restprov.values.diagnostics import Diagnostic
@@ -243,7 +244,7 @@ def _partners(attribute: Attribute, config: list[Value], kept: list[Value]) -> l
     if kept:
         known = [index for index, item in enumerate(config) if not has_unknown(item)]
         ones = _with_defaults(attribute, [config[index] for index in known])
-        pairing, planner = Pairing(slot_of(attribute), ones, kept, reply=False), _Planner(writing=False)
+        pairing, planner = Pairing(Slot(attribute), ones, kept, reply=False), _Planner(writing=False)
         found = pairing.join_equal()
         for index, partner in zip(known, pairing.join_named() if attribute.key else found, strict=True):
             old = None if partner is None else kept[partner]

@@ -72,7 +72,7 @@ class Baseline:
         self._seen: dict[bytes, set[bytes]] = {}
         # The places where it isn't known what was asked: their values were imported and never configured.
         self._unowned: set[bytes] = set()
-        # The places where nothing was asked, and whose value the state has only as drift.
+        # The places whose stored value came from the API, and not from the configuration.
         self._drifted: set[bytes] = set()
 
     @classmethod

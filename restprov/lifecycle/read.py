@@ -11,7 +11,7 @@ from restprov.api.refusals import vanished
 from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.differences import Difference, warning
 from restprov.lifecycle.merge import carried_digest
-from restprov.lifecycle.ownership import note_unowned, owned
+from restprov.lifecycle.ownership import baseline_after, owned
 from restprov.lifecycle.private_formats import load_baseline
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.lifecycle.reconcile import Observed, applied, refreshed
@@ -125,8 +125,10 @@ def read_after_write(call: Call, change: Change, progress: Progress, *, is_new: 
             {a.name: keep_unreturned(a, read[a.name], learned[a.name]) for a in root.children}, data
         )
     before = change.stored and owned(root, config, change.stored, earlier)
-    state, baseline, differences = applied(root, change.planned, seen, before, earlier, progress.written)
-    note_unowned(root, config, state, baseline, earlier, written=progress.written)
+    baseline = baseline_after(root, config, values, earlier, written=progress.written)
+    state, _, differences = applied(
+        root, change.planned, seen, before, earlier, baseline, written=progress.written
+    )
     if (
         found
         and progress.untouched

@@ -19,12 +19,12 @@ from restprov.lifecycle.private_state import Baseline, Match, Origin, is_stored
 from restprov.mapping.mapper.align import Node, Shape, align
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.pairing import covers, is_in_order
-from restprov.mapping.mapper.parts import first_sight, first_sights, fixed_parts, without_fixed_parts
+from restprov.mapping.mapper.parts import first_sight, first_sights, fixed_parts, without_parts
 from restprov.mapping.mapper.walk import Object, fill_unknown, holds, is_hidden, is_vacant, map_objects
 from restprov.mapping.model import Attribute
 from restprov.values.documents import ABSENT, is_blank
 from restprov.values.equality import canonical, is_empty
-from restprov.values.types import DYNAMIC, Value, has_unknown, plain
+from restprov.values.types import DYNAMIC, UNKNOWN, Value, has_unknown, plain
 
 
 class OnRead(Enum):
@@ -45,8 +45,10 @@ def read_table(node: Node, baseline: Baseline) -> OnRead:
     attribute = node.attribute
     if _is_beyond_replies(node):
         return OnRead.KEEP
-    if node.is_shared and (node.is_unset or baseline.is_disowned(node)) and not _follows_api(node):
-        return OnRead.KEEP if node.is_unset else OnRead.RELEASE
+    if node.is_shared and node.is_unset and not _follows_api(node):
+        return OnRead.KEEP
+    if node.is_shared and not node.is_unset and baseline.is_disowned(node):
+        return OnRead.DRIFT if node.is_attribute and attribute.computed else OnRead.RELEASE
     if _follows_api(node):
         has_kept_parts = not (node.is_unset or node.is_leaf) and holds(attribute, _is_unreadable)
         return OnRead.LOOK_INSIDE if has_kept_parts else OnRead.DRIFT
@@ -154,6 +156,10 @@ def apply_table(node: Node, earlier: Baseline, *, written: bool) -> OnApply:
     return OnApply.REPORT if is_drift else OnApply.TOLERATE
 
 
+def _is_shared(attribute: Attribute) -> bool:
+    return attribute.compare == "superset"
+
+
 def _is_unreadable(attribute: Attribute) -> bool:
     return attribute.returned != "always"
 
@@ -256,14 +262,14 @@ def refreshed(root: Attribute, state: Object, seen: Observed, baseline: Baseline
 
 
 def _refresh(node: Node, baseline: Baseline, outcomes: set[OnRead]) -> Value:
-    if node.is_identical and not baseline.has_unowned:
+    if node.is_identical and not (baseline.has_unowned and holds(node.attribute, _is_shared)):
         return node.ours
     outcomes.add(outcome := read_table(node, baseline) if node.parent else OnRead.LOOK_INSIDE)
     if outcome is OnRead.RELEASE:
         return None if node.is_attribute else ABSENT
     if outcome is OnRead.DRIFT:
         value = _drifted(node)
-        if node.is_unset and not (node.is_element or _follows_api(node)):
+        if (node.is_unset or node.shape is not Shape.SCALAR) and not _follows_api(node):
             baseline.note_drift(node)
     elif outcome is OnRead.LOOK_INSIDE:
         value = node.rebuilt([_refresh(child, baseline, outcomes) for child in node.children], like=node.ours)
@@ -282,13 +288,21 @@ def _drifted(node: Node) -> Value:
     attribute, value = node.attribute, node.theirs
     if not attribute.children or value is ABSENT or not attribute.configurable:
         return value
-    children, type_ = attribute.children, node.slot.type
-    if node.is_unset and not (node.is_element or _follows_api(node)):
-        # Undoing this drift must not replace the object.
-        value = map_objects(
-            attribute, value, None, lambda item, _: without_fixed_parts(children, item), type_=type_
-        )
-    return map_objects(attribute, value, None, lambda item, _: first_sights(children, item), type_=type_)
+    # Undoing drift in an unset value must not replace the object.
+    keeps_fixed_parts = not node.is_unset or node.is_element or _follows_api(node)
+
+    def is_left_out(child: Attribute) -> bool:
+        return _is_others(child) or (child.requires_replace and not keeps_fixed_parts)
+
+    def taken(item: Object, _: Object | None) -> Object:
+        return first_sights(attribute.children, without_parts(attribute.children, item, is_left_out))
+
+    return map_objects(attribute, value, None, taken, type_=node.slot.type)
+
+
+def _is_others(attribute: Attribute) -> bool:
+    """Whether a value that only the API gave is all other people's, and so stays out of the state."""
+    return attribute.compare == "superset" and not (attribute.computed or attribute.required)
 
 
 def applied(
@@ -297,16 +311,18 @@ def applied(
     seen: Observed,
     before: Object | None,
     earlier: Baseline,
-    written: bool = True,
+    baseline: Baseline,
+    *,
+    written: bool,
 ) -> Reconciled:
-    """Run the apply table over an object.
+    """Run the apply table over an object. `baseline` follows `earlier`, and gets the new records.
 
     The state is the plan with its unknowns filled, as Terraform demands, whatever the API shows.
     """
     state = {a.name: _filled(a, planned[a.name], seen.values[a.name]) for a in root.children}
-    baseline = earlier.successor(Origin.APPLIED)
-    baseline.own_all()
     judged = _judged(align(root, state, seen.values, before, data=seen.data), earlier, baseline, written)
+    # A value that the plan only kept wasn't asked for, so someone may have changed it.
+    judged = [(n, outcome) for n, outcome in judged if n.is_unset or not _is_unasked(n, baseline)]
     for node, outcome in judged:
         if outcome is not OnApply.REPORT:
             baseline.record(node, tolerated=outcome is OnApply.TOLERATE)
@@ -331,12 +347,20 @@ def _differences(judged: list[tuple[Node, OnApply]]) -> list[Difference]:
     return list(differences.values())
 
 
+def _is_unasked(node: Node, baseline: Baseline) -> bool:
+    return (
+        baseline.has_unowned and (node.is_within_shared or not node.is_vacant) and baseline.is_unowned(node)
+    )
+
+
 def _filled(attribute: Attribute, planned: Value, found: Value) -> Value:
     if not has_unknown(planned):
         return planned
-    return fill_unknown(
-        attribute, planned, found if _is_unreadable(attribute) else first_sight(attribute, found)
-    )
+    if not _is_unreadable(attribute):
+        found = first_sight(attribute, found)
+    if planned is UNKNOWN:
+        return without_parts((attribute,), {attribute.name: found}, _is_others)[attribute.name]
+    return fill_unknown(attribute, planned, found)
 
 
 def _judged(node: Node, earlier: Baseline, baseline: Baseline, written: bool) -> list[tuple[Node, OnApply]]:

@@ -127,7 +127,9 @@ def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progre
             if not sender.back_off():
                 raise omissions.explained(refusal, body.carried)
             current = None
-        elif not omissions.leave_out_refused(refusal, body.carried, untouched=bool(progress.untouched)):
+        elif not omissions.leave_out_refused(
+            refusal, body.carried, body.changed_names(current), untouched=bool(progress.untouched)
+        ):
             raise omissions.explained(refusal, body.carried)
 
 

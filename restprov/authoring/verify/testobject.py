@@ -163,7 +163,8 @@ class TestObject:
         if state and trip.earlier:
             # Until an edit made a collection shared, the state took in what others had added to it.
             state = owned(root, trip.earlier, state, Baseline(call.mapper, Origin.IMPORTED))
-        return applied(root, planned, seen, state, load_baseline(call.mapper, private))[2]
+        earlier, fresh = load_baseline(call.mapper, private), Baseline(call.mapper)
+        return applied(root, planned, seen, state, earlier, fresh, written=True).differences
 
     def first_fix(
         self, edits: Iterable[Edit], evidence: str, works: Callable[[Revision], object]

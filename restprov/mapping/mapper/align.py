@@ -7,12 +7,12 @@ merging both use it, so they agree on which element is which and on what a leaf 
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any
 
-from restprov.mapping.mapper.compare import comparable, equivalent
+from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.flatten import source_data
-from restprov.mapping.mapper.pairing import Pairing, Partners, Slot, is_in_order, slot_of
+from restprov.mapping.mapper.pairing import Pairing, Partners, is_in_order
+from restprov.mapping.mapper.slots import Slot, lazy
 from restprov.mapping.mapper.walk import is_vacant
 from restprov.mapping.model import Attribute
 from restprov.values.convert import clean_text, converter
@@ -46,7 +46,7 @@ def align(
 
     In a `reply`, `theirs` was flattened from the API's `data`. Otherwise it is the stored state.
     """
-    node = Node(slot_of(root), None, "", ours, theirs, before)
+    node = Node(Slot(root), None, "", ours, theirs, before)
     node.reply, node.data = reply, data
     return node
 
@@ -64,22 +64,30 @@ class Node:
         self.attribute = slot.attribute
         self.reply: bool = parent.reply if parent else True
         # It is an attribute's whole value, and not a key or an element of one.
-        self.is_attribute = parent is None or parent.slot.is_object
+        self.is_attribute = is_attribute = parent is None or parent.slot.is_object
+        self.is_element: bool = parent is not None and parent.shape is Shape.LIST
+        self.is_readable: bool = self.attribute.returned == "always" and (
+            parent is None or parent.is_readable
+        )
         # For an element, its index in `theirs`.
         self.their_index: int | None = None
-        self.is_unset = self._lacks(ours)
-        self.was_set = before is not None and not self._lacks(before)
+        self.is_unset = ours is ABSENT or (is_attribute and is_null(ours))
+        self.was_set = before is not ABSENT and not (is_attribute and is_null(before))
         self._closed_slot, self._closed = slot, (ours, theirs, before)
-        self.slot: Slot
-        self.slot, self.ours = slot.opened(ours)
-        self.theirs, self.before = slot.opened(theirs)[1], slot.opened(before)[1]
-
-    def _lacks(self, value: Value) -> bool:
-        return value is ABSENT or (self.is_attribute and is_null(value))
-
-    @property
-    def is_element(self) -> bool:
-        return self.parent is not None and self.parent.shape is Shape.LIST
+        if slot.is_document or slot.in_document:
+            theirs, before = slot.opened(theirs)[1], slot.opened(before)[1]
+            slot, ours = slot.opened(ours)
+        self.slot: Slot = slot
+        self.ours, self.theirs, self.before = ours, theirs, before
+        self.shape: Shape = Shape.SCALAR
+        for side in (ours, theirs, before):
+            if type(side) is dict:
+                self.shape = Shape.OBJECT if slot.is_object else Shape.MAP
+            elif type(side) is list:
+                self.shape = Shape.LIST
+            elif side is None or side is ABSENT or side is UNKNOWN:
+                continue
+            break
 
     @property
     def is_map_element(self) -> bool:
@@ -102,10 +110,6 @@ class Node:
         return any(part.slot.is_shared for part in self.ancestry())
 
     @property
-    def is_readable(self) -> bool:
-        return self.attribute.returned == "always" and (self.parent is None or self.parent.is_readable)
-
-    @property
     def path(self) -> Path:
         return (*self.parent.path, self.step) if self.parent else ()
 
@@ -121,7 +125,7 @@ class Node:
             yield node
             node = node.parent
 
-    @cached_property
+    @lazy
     def data(self) -> Any:
         """The API's own JSON at this place, which also has what no attribute maps."""
         assert self.parent is not None
@@ -143,19 +147,11 @@ class Node:
             return key
         return self.parent._their_spellings.get(key, key)
 
-    @cached_property
+    @lazy
     def _their_spellings(self) -> dict[str, str]:
         return {clean_text(key): key for key in self.data}
 
-    @cached_property
-    def shape(self) -> Shape:
-        sides = (self.ours, self.theirs, self.before)
-        first = next((v for v in sides if v is not None and v is not ABSENT and v is not UNKNOWN), None)
-        if type(first) is dict:
-            return Shape.OBJECT if self.slot.is_object else Shape.MAP
-        return Shape.LIST if type(first) is list else Shape.SCALAR
-
-    @cached_property
+    @lazy
     def is_leaf(self) -> bool:
         """Whether the two sides are compared as a whole, rather than part by part."""
         ours, theirs, attribute = self.ours, self.theirs, self.attribute
@@ -189,7 +185,7 @@ class Node:
             type_ = type_.element
         return type_.kind not in PRIMITIVES
 
-    @cached_property
+    @lazy
     def is_equal(self) -> bool:
         """Whether the two sides count as one value. A reply may leave out an empty one."""
         ours, theirs, _ = self._closed
@@ -202,8 +198,7 @@ class Node:
             return equivalent(self.attribute, ours, theirs)
         if ours is ABSENT or has_unknown(ours):
             return False
-        texts = {comparable(self.attribute, side, self.slot.type) for side in (self.ours, self.theirs)}
-        return len(texts) == 1
+        return self.slot.text(self.ours) == self.slot.text(self.theirs)
 
     @property
     def is_vacant(self) -> bool:
@@ -214,7 +209,7 @@ class Node:
             return is_vacant(self.attribute, self._closed[1])
         return self._closed_slot.in_document and not self.is_element and is_empty(self.theirs)
 
-    @cached_property
+    @lazy
     def is_misshapen(self) -> bool:
         """Whether it is a list whose elements aren't ours, or aren't in our order."""
         if self.shape is not Shape.LIST or self.is_leaf:
@@ -232,7 +227,7 @@ class Node:
         """For each of our elements, where they have it."""
         return [child.their_index for child in self.children if not child.is_unset]
 
-    @cached_property
+    @lazy
     def children(self) -> list["Node"]:
         """Its parts. A list has our elements in our order, and then those that only they have."""
         if self.shape is Shape.SCALAR:
@@ -254,8 +249,15 @@ class Node:
             ]
         unset = UNKNOWN if self.ours is UNKNOWN else None
         return [
-            Node(slot_of(a), self, a.name, ours.get(a.name, unset), theirs.get(a.name), before.get(a.name))
-            for a in self.attribute.children
+            Node(
+                slot,
+                self,
+                name := slot.attribute.name,
+                ours.get(name, unset),
+                theirs.get(name),
+                before.get(name),
+            )
+            for slot in self.slot.children
         ]
 
     def _side(self, value: Value) -> Any:
@@ -271,8 +273,12 @@ class Node:
         elements = []
         for index, (item, partner, old) in enumerate(rows):
             step = Member() if self.slot.type.kind == "set" else index
-            sides = (ABSENT if at is None else side[at] for side, at in ((theirs, partner), (before, old)))
-            elements.append(node := Node(self.slot.inner(index), self, step, item, *sides))
+            sides = (
+                item,
+                ABSENT if partner is None else theirs[partner],
+                ABSENT if old is None else before[old],
+            )
+            elements.append(node := Node(self.slot.inner(index), self, step, *sides))
             node.their_index = partner
         return elements
 
@@ -281,14 +287,13 @@ class Node:
     ) -> tuple[Partners, Partners, dict[int, int]]:
         """Our partners in `theirs` and in `before`, and for each of theirs, its partner in `before`."""
         slot = self.slot
-        if slot.is_shared and self.is_attribute:
-            slot = slot._replace(in_document=False)  # At the top, it is a shared collection in any type.
+        is_at_top = self.is_attribute  # There, even a document's list is a shared collection.
         direct = Pairing(slot, ours, theirs, reply=self.reply)
         direct.join_equal()
         if not before:
             is_new = self.parent is not None and self.parent.was_set
             direct.join_named()
-            if not (is_new and slot.is_shared):
+            if not (slot.is_shared and (is_new or is_at_top)):
                 direct.join_by_position()
             return direct.partners, [None] * len(ours), {}
         edits = Pairing(slot, ours, before, reply=False)
@@ -296,6 +301,8 @@ class Node:
         edits.join_named()
         olds = edits.join_by_position(all_ours=True)
         # An edited element is found by what it was. What we have only now added can't be theirs by name.
+        if None not in direct.partners and len(ours) == len(theirs):
+            return direct.partners, olds, {}
         earlier = Pairing(slot, before, theirs, reply=self.reply)
         earlier.join_equal()
         earlier.join_named()

@@ -87,7 +87,7 @@ class Writer(NamedTuple):
         is_all_mapped = False
         for child, attribute in parts:
             if self.sends(attribute) and attribute.field:
-                decided += [attribute.field, *source_fields(attribute)]
+                decided += [attribute.field, *source_fields(attribute), *_hashes_of(child)]
                 if len(attribute.field) > 1 and _names_another(node, attribute.field):
                     decided.append(attribute.field[:-1])
             elif self.sends(attribute):
@@ -217,6 +217,14 @@ class Writer(NamedTuple):
 def _is_open(node: Node) -> bool:
     """Whether we neither set the value nor remove it."""
     return node.ours is UNKNOWN or (node.is_unset and not node.was_set)
+
+
+def _hashes_of(node: Node) -> list[Field]:
+    """The fields that may hold the hash of a secret that we send. An old hash could overrule it."""
+    if node.is_readable or _is_open(node):
+        return []
+    *parents, name = node.attribute.field
+    return [(*parents, pattern.format(name)) for pattern in ("{}_hash", "{}Hash", "{}_digest", "hashed_{}")]
 
 
 def _names_another(node: Node, field: Field) -> bool:

@@ -90,7 +90,7 @@ def source_data(attribute: Attribute, siblings: Attributes, holder: Any) -> Any:
         return attribute.read.apply(holder) if is_there else ABSENT
     field = attribute.field
     data = find_field(holder, field) if field else holder
-    if type(data) is not dict:
+    if type(data) is not dict or (field and all(len(sibling.field) == 1 for sibling in siblings)):
         return data
     # A sibling's field may lie inside this one's.
     others = named_fields(tuple(sibling for sibling in siblings if sibling is not attribute))

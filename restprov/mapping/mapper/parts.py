@@ -1,5 +1,6 @@
 """Picks parts out of a value: those worth storing, those that only a replacement can change, and so on."""
 
+from collections.abc import Callable
 from functools import partial
 
 from restprov.mapping.mapper.compare import comparable
@@ -27,6 +28,18 @@ def first_sights(attributes: Attributes, found: Object, *, keeps_empty: bool = F
     return found | {a.name: first_sight(a, found[a.name], keeps_empty=keeps_empty) for a in readable}
 
 
+def with_defaults(attributes: Attributes, config: Object) -> Object:
+    """The configuration, with each `default` in place of a null."""
+
+    def filled(attribute: Attribute, value: Value) -> Value:
+        value = attribute.default if is_null(value) and attribute.default is not None else value
+        if not any(holds(child, lambda inner: inner.default is not None) for child in attribute.children):
+            return value
+        return map_objects(attribute, value, None, lambda item, _: with_defaults(attribute.children, item))
+
+    return {attribute.name: filled(attribute, config[attribute.name]) for attribute in attributes}
+
+
 def keep_unreturned(attribute: Attribute, new: Value, old: Value) -> Value:
     """`new`, with what `old` has of the values that replies don't repeat."""
     if new is None:
@@ -40,14 +53,14 @@ def _has_fixed_part(attribute: Attribute) -> bool:
     return holds(attribute, lambda inner: inner.requires_replace)
 
 
-def without_fixed_parts(attributes: Attributes, values: Object) -> Object:
-    """The object with null for each part that requires replace."""
+def without_parts(attributes: Attributes, values: Object, test: Callable[[Attribute], bool]) -> Object:
+    """The object with null for each attribute, at any depth, that passes `test`."""
 
     def without(attribute: Attribute, value: Value) -> Value:
-        if attribute.requires_replace or not _has_fixed_part(attribute):
-            return None if attribute.requires_replace else value
+        if test(attribute) or not holds(attribute, test):
+            return None if test(attribute) else value
         return map_objects(
-            attribute, value, None, lambda item, _: without_fixed_parts(attribute.children, item)
+            attribute, value, None, lambda item, _: without_parts(attribute.children, item, test)
         )
 
     return {attribute.name: without(attribute, values[attribute.name]) for attribute in attributes}

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from restprov.mapping.mapper.pairing import Slot, pair
+from restprov.mapping.mapper.pairing import pair
+from restprov.mapping.mapper.slots import Slot
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.equality import is_empty
 from restprov.values.paths import Key, Member, Path

@@ -12,29 +12,19 @@ from restprov.api.reply import Reply
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.carry import Carried, Carrier, Source
 from restprov.mapping.model import Entry
+from restprov.redaction.masks import is_mask
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, is_blank
 from restprov.values.jsontext import dump_json
 
 _STRICT_STATUSES = (400, 422)
 _MOST_NAMES = 12
-_STARS = re.compile(r"\*{3}|•{3}")
-# Prose and code have rows of stars too. There, only one in the place of a value is a mask.
-_PROSE = re.compile(r"[^\W\d_]{2}\S*\s+\S*[^\W\d_]{2}|\n")
-_STARS_AS_VALUE = re.compile(r"""(=|:[ ]?["']|:)(\*{3,}+|•{3,}+)(?!\w)|[=:][ ]?["']?\*{3,}+$""", re.M)
-_PLACEHOLDER = re.compile(
-    r"[\W_]*redacted[\W_]*|[<\[($_]+(hidden|masked|filtered|sensitive|encrypted)[>\])$_]+", re.I
-)
 # A refusal with these words is about the field itself, whatever its value.
 _UNWRITABLE = re.compile(
     r"unknown (field|key|propert|param|attr)|unrecogni|unexpected|additional|extra|read.?only|immutable"
     r"|not writable|can(no|')t be (set|changed|modified|updated)\b(?! to)",
     re.I,
 )
-_SECRET_NAME = re.compile(
-    r"pass(word|wd|phrase)|secret|token|credential|(api|access|private|_|\A)key\Z", re.I
-)
-_SHORTENED = re.compile(r"\.\.\.|…|\*\*|xxxx|\A\W*(hidden|masked|filtered|encrypted|\*)\W*\Z", re.I)
 _BOOKKEEPING = re.compile(
     r"(last|date)?(created?|creation|updated?|modified|modify|changed)(at|on|time|date|timestamp|index)?"
     r"|etag|revision|resourceversion"
@@ -88,7 +78,7 @@ class Omissions:
 
     def leave_out_masks(self, carried: tuple[Carried, ...], *, untouched: bool) -> bool:
         """Drop each masked value, and say whether there was one. Raises if it may be someone else's."""
-        masks = [part for part in carried if self._is_masked(part.field[-1], part.value)]
+        masks = [part for part in carried if is_mask(part.field[-1], part.value, self._entry.secret_fields)]
         if masks and (not untouched or all(part.field in self._dropped for part in masks)):
             detail = (
                 f"The API hides the value of {_names(masks)}, so the update can't send it back, and leaving "
@@ -148,16 +138,6 @@ class Omissions:
     def _drop(self, parts: list[Carried]) -> None:
         for part in parts:
             self._dropped.setdefault(part.field, []).append(part.value)
-
-    def _is_masked(self, name: str, value: Any) -> bool:
-        if isinstance(value, list):
-            return any(self._is_masked(name, item) for item in value)
-        if not isinstance(value, str):
-            return False
-        is_secret = name in self._entry.secret_fields or _SECRET_NAME.search(name)
-        if _STARS.search(value):
-            return bool(is_secret or not _PROSE.search(value) or _STARS_AS_VALUE.search(value))
-        return bool(_PLACEHOLDER.fullmatch(value) or (is_secret and _SHORTENED.search(value)))
 
     @property
     def _fix(self) -> str:

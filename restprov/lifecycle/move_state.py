@@ -34,7 +34,7 @@ def move(mapper: Mapper, source_type: str, text: bytes, private: bytes) -> Store
         detail = f'If the two are the same kind of object, add "{key}" at {entry.place}.'
         raise Diagnostic(f"A {source_type} can't be moved to a {entry.type_name}", detail)
     is_ours = bool(private) and not is_foreign(private) and source_type not in GENERIC_TYPES
-    baseline = load_baseline(mapper, private) if is_ours else Baseline(mapper, Origin.IMPORTED)
+    baseline = load_baseline(mapper, private) if is_ours else Baseline(mapper, Origin.MOVED)
     try:
         if source_type in GENERIC_TYPES:
             state = migrate(mapper, GENERIC_TYPES[source_type](parse_state(text)))

@@ -42,6 +42,8 @@ class Origin(IntEnum):
     IMPORTING = 2
     # No apply has seen its configuration, so nobody knows which values that sets.
     IMPORTED = 3
+    # The same, but its values are those that another provider sent, and no read has seen them yet.
+    MOVED = 4
 
 
 class Match(Enum):

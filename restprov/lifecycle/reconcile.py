@@ -22,6 +22,7 @@ from restprov.mapping.mapper.pairing import covers, is_in_order
 from restprov.mapping.mapper.parts import first_sight, first_sights, fixed_parts, without_parts
 from restprov.mapping.mapper.walk import Object, fill_unknown, holds, is_hidden, is_vacant, map_objects
 from restprov.mapping.model import Attribute
+from restprov.redaction.masks import is_mask
 from restprov.values.documents import ABSENT, is_blank
 from restprov.values.equality import canonical, is_empty
 from restprov.values.types import DYNAMIC, UNKNOWN, Value, has_unknown, plain
@@ -71,6 +72,8 @@ def read_table(node: Node, baseline: Baseline) -> OnRead:
         return OnRead.FIRST_SIGHT  # Only a replacement could undo it.
     if node.is_unset and match is Match.NO_RECORD and baseline.is_newly_mapped(node):
         return OnRead.FIRST_SIGHT
+    if baseline.origin is Origin.MOVED and _is_echoed(node):
+        return OnRead.FIRST_SIGHT
     return OnRead.DRIFT if node.is_leaf else OnRead.LOOK_INSIDE
 
 
@@ -102,8 +105,7 @@ def plan_table(node: Node, baseline: Baseline) -> OnPlan:
         match = baseline.match(node)
         api_has_it = _is_empty(node) if match is Match.NO_RECORD else match is not Match.OTHER
         return OnPlan.STATE_ONLY if api_has_it else change
-    cant_be_compared = _is_echoed(node) if node.is_readable else not is_stored(node)
-    if is_unowned and change is OnPlan.REPLACE and cant_be_compared:
+    if is_unowned and change is OnPlan.REPLACE and _could_not_be_read(node):
         return OnPlan.STATE_ONLY
     return change
 
@@ -184,6 +186,13 @@ def _follows_api(node: Node) -> bool:
 
 def _is_echoed(node: Node) -> bool:
     return any(part.attribute.compare == "echo" for part in node.ancestry())
+
+
+def _could_not_be_read(node: Node) -> bool:
+    """Whether an import had no way to learn the value: the API leaves it out, or masks it."""
+    if not node.is_readable:
+        return not is_stored(node)
+    return is_mask("secret" if node.attribute.sensitive else str(node.step), node.theirs)
 
 
 def _is_empty(node: Node) -> bool:

@@ -79,10 +79,18 @@ FIXED = """
     empty: {type: string, force_new: true},
     off: bool,
     arguments: {type: dynamic, force_new: true, compare: superset},
-    kind: {type: string, force_new: true, compare: echo}
+    kind: {type: string, force_new: true, compare: echo},
+    pin: {type: string, force_new: true, compare: echo}
 """
-FOUND = {"unset": "theirs", "empty": "", "off": False, "arguments": {"a": 1, "b": 2}, "kind": "kv"}
-WANTED = {"unread": "x", "empty": "", "off": False, "arguments": {"a": 1}, "kind": "kv-v2"}
+FOUND = {
+    "unset": "theirs",
+    "empty": "",
+    "off": False,
+    "arguments": {"a": 1, "b": 2},
+    "kind": "kv",
+    "pin": "***",
+}
+WANTED = {"unread": "x", "empty": "", "off": False, "arguments": {"a": 1}, "kind": "kv", "pin": "1234"}
 
 
 @pytest.mark.parametrize("more", ["", "update: false"])
@@ -97,7 +105,8 @@ def test_an_import_is_never_replaced_for_what_cant_be_read_or_isnt_configured(sh
 
 
 @pytest.mark.parametrize(
-    "change", [{"empty": "filled"}, {"absent": "y"}, {"unset": "ours"}, {"arguments": {"a": 2}}]
+    "change",
+    [{"empty": "filled"}, {"absent": "y"}, {"kind": "db"}, {"unset": "ours"}, {"arguments": {"a": 2}}],
 )
 def test_an_import_is_replaced_for_a_fixed_value_that_really_differs(shop, change):
     shop.things(FIXED).add(FOUND)

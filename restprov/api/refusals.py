@@ -20,26 +20,22 @@ from restprov.values.jsontext import dump_json
 _STRICT_STATUSES = (400, 422)
 _MOST_NAMES = 12
 # A refusal with these words is about the field itself, whatever its value.
-_UNWRITABLE = re.compile(
-    r"unknown (field|key|propert|param|attr)|unrecogni|unexpected|additional|extra|read.?only|immutable"
-    r"|not writable|can(no|')t be (set|changed|modified|updated)\b(?! to)",
-    re.I,
+_UNWRITABLE = (
+    r"(?i)unknown (field|key|propert|param|attr)|unrecogni|unexpected|additional|extra|read.?only|immutable"
+    r"|not writable|can(no|')t be (set|changed|modified|updated)\b(?! to)"
 )
-_BOOKKEEPING = re.compile(
+_BOOKKEEPING = (
     r"(last|date)?(created?|creation|updated?|modified|modify|changed)(at|on|time|date|timestamp|index)?"
     r"|etag|revision|resourceversion"
 )
 # What follows these in a refusal is what the API would have accepted.
-_ACCEPTED = re.compile(
-    r"(?<!not )\b(expected( one of)?|(allowed|valid|known|supported|permitted|accepted)"
-    r"( (fields|keys|properties|parameters|attributes))?( are| is|:))[^.;\n]*",
-    re.I,
+_ACCEPTED = (
+    r"(?i)(?<!not )\b(expected( one of)?|(allowed|valid|known|supported|permitted|accepted)"
+    r"( (fields|keys|properties|parameters|attributes))?( are| is|:))[^.;\n]*"
 )
-_ACCEPTED_KEYS = re.compile(
-    r"(allowed|expected|valid|supported|permitted|accepted|input|request|body)(_?[a-z]+s)?", re.I
-)
+_ACCEPTED_KEYS = r"(?i)(allowed|expected|valid|supported|permitted|accepted|input|request|body)(_?[a-z]+s)?"
 # Words that a refusal has anyway, in its envelope or its sentences.
-_COMMON_WORD = re.compile(
+_COMMON_WORD = (
     r"apiversion|body|code|data|details?|errors?|fields?|instance|key|kind|loc|location|message|metadata|msg"
     r"|name|object|path|property|reason|request|source|status|success|title|type|url|value"
 )
@@ -61,7 +57,7 @@ def spread(carried: Iterable[Carried], *, elements: bool = False) -> Iterator[Ca
 
 def is_bookkeeping(part: Carried) -> bool:
     """Whether it is a time stamp or revision that the API keeps of the object's own changes."""
-    return not isinstance(part.value, bool) and bool(_BOOKKEEPING.fullmatch(_bare(part.field[-1])))
+    return not isinstance(part.value, bool) and bool(re.fullmatch(_BOOKKEEPING, _bare(part.field[-1])))
 
 
 class Omissions:
@@ -104,7 +100,7 @@ class Omissions:
         for field in guessed if refusal == reply.text else ():
             del self._dropped[field]  # Dropping it changed nothing.
         wording = _Wording(reply, carried)
-        if not untouched and not _UNWRITABLE.search(wording.text) and any(map(wording.names, changed)):
+        if not untouched and not re.search(_UNWRITABLE, wording.text) and any(map(wording.names, changed)):
             return False  # Our change conflicts with someone's value, which must not give way.
         refused, is_certain = wording.most_likely([part for part in carried if part.field not in self._tried])
         self._tried |= {part.field for part in refused}
@@ -184,7 +180,7 @@ class _Wording:
 
     def __init__(self, reply: Reply, carried: tuple[Carried, ...]) -> None:
         sent = {(part.field[-1], dump_json(part.value)) for part in carried}
-        self.text = "\n".join(_ACCEPTED.sub("", text) for text in _texts(reply.body, sent))
+        self.text = "\n".join(re.sub(_ACCEPTED, "", text) for text in _texts(reply.body, sent))
         self._words = set(map(_bare, re.findall(r"[\w-]+", self.text)))
         # A name stands out if it is quoted, is a part of a path, or is all that a string holds.
         marked = re.findall(r"(?:^|['\"`./])([\w-]+)(?=['\"`./\[]|$)", self.text, re.MULTILINE)
@@ -202,7 +198,7 @@ class _Wording:
         named = [part for part in carried if self.names(part.field[-1])]
         parents = {part.field[:length] for part in named for length in range(len(part.field))}
         named = [part for part in named if part.field not in parents]
-        uncommon = [part for part in named if not _COMMON_WORD.fullmatch(_bare(part.field[-1]))]
+        uncommon = [part for part in named if not re.fullmatch(_COMMON_WORD, _bare(part.field[-1]))]
         certain = [p for p in uncommon if _bare(p.field[-1]) in self._marked or not p.field[-1].isalpha()]
         chosen = certain or uncommon or [part for part in named if part.field[-1] == named[0].field[-1]]
         best: dict[str, tuple[bool, int]] = {}
@@ -219,8 +215,8 @@ def _texts(data: Any, sent: set[tuple[str, str]]) -> Iterator[str]:
     """The keys and strings of a refusal's body."""
     if isinstance(data, dict):
         for key, value in data.items():
-            if (key, dump_json(value)) not in sent and not _ACCEPTED_KEYS.fullmatch(key):
-                is_envelope = _COMMON_WORD.fullmatch(_bare(key)) and not isinstance(value, list)
+            if (key, dump_json(value)) not in sent and not re.fullmatch(_ACCEPTED_KEYS, key):
+                is_envelope = re.fullmatch(_COMMON_WORD, _bare(key)) and not isinstance(value, list)
                 yield from () if is_envelope else [key]
                 yield from _texts(value, sent)
     elif isinstance(data, list):

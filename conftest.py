@@ -8,9 +8,9 @@ import pytest
 from tests.support import tools
 from tests.support.mock_api import MockApi
 
-pytest.register_assert_rewrite("tests.support.whole_life")
+pytest.register_assert_rewrite("tests.support.shared_life", "tests.support.whole_life")
 pytest_plugins = ["restprov.testing.fixtures", "tests.support.servers"]
-SERVERS = {"etcd", "gitea", "rabbitmq", "vault"}
+SERVERS = {"etcd", "gitea", "kubernetes", "nomad", "rabbitmq", "vault"}
 
 
 def pytest_addoption(parser):

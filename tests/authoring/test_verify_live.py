@@ -56,3 +56,11 @@ def test_the_rabbitmq_example_passes(example, rabbitmq):
 
 def test_the_etcd_example_passes(example, etcd):
     assert_passes(example("etcd", etcd))
+
+
+def test_the_nomad_example_passes(example, nomad):
+    assert_passes(example("nomad", nomad))
+
+
+def test_the_kubernetes_example_passes(example, kubernetes):
+    assert_passes(example("kubernetes", kubernetes))

@@ -1,12 +1,15 @@
 """Real servers on loopback, as session fixtures and as context managers."""
 
+import json
 import os
 import pwd
 import secrets
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -41,13 +44,13 @@ def eventually(check, seconds=60):
 
 
 class _Sandbox(ExitStack):
-    """A scratch folder and a bare environment for one package's programs. Ends them all on exit."""
+    """A scratch folder and a bare environment for some packages' programs. Ends them all on exit."""
 
-    def __init__(self, package, unprivileged=False):
+    def __init__(self, package, *others, unprivileged=False):
         super().__init__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix=f"{package}-")))
         self.env = {
-            "PATH": tools.search_path(package) + os.pathsep + os.defpath,
+            "PATH": tools.search_path(package, *others) + os.pathsep + os.defpath,
             "HOME": str(self.folder),
             "LANG": "C.UTF-8",
         }
@@ -204,19 +207,24 @@ def run_rabbitmq():
         yield Server(url, http, env)
 
 
+def _start_etcd(box):
+    url, peer_url = (f"http://127.0.0.1:{port}" for port in free_ports(2))
+    box.start(
+        "etcd",
+        f"--listen-client-urls={url}",
+        f"--advertise-client-urls={url}",
+        f"--listen-peer-urls={peer_url}",
+        f"--initial-advertise-peer-urls={peer_url}",
+        f"--initial-cluster=default={peer_url}",
+        "--bcrypt-cost=4",
+    )
+    return url
+
+
 @contextmanager
 def run_etcd():
     with _Sandbox("etcd") as box:
-        url, peer_url = (f"http://127.0.0.1:{port}" for port in free_ports(2))
-        box.start(
-            "etcd",
-            f"--listen-client-urls={url}",
-            f"--advertise-client-urls={url}",
-            f"--listen-peer-urls={peer_url}",
-            f"--initial-advertise-peer-urls={peer_url}",
-            f"--initial-cluster=default={peer_url}",
-            "--bcrypt-cost=4",
-        )
+        url = _start_etcd(box)
         http = box.client(f"{url}/v3", f"{url}/health")
         root = {"name": "root", "password": secrets.token_hex()}
         http.post("/auth/user/add", json=root).raise_for_status()
@@ -233,6 +241,119 @@ def run_etcd():
         http.auth = sign_in
         env = {"ETCD_BASE_URL": f"{url}/v3", "ETCD_USERNAME": "root", "ETCD_PASSWORD": root["password"]}
         yield Server(url, http, env)
+
+
+# A server with no client: a client would look for cloud metadata services, and would run the jobs.
+NOMAD_SETTINGS = """\
+data_dir = "{folder}/data"
+bind_addr = "127.0.0.1"
+log_level = "warn"
+disable_update_check = true
+ports {{
+  http = {http}
+  rpc = {rpc}
+  serf = {serf}
+}}
+advertise {{
+  http = "127.0.0.1"
+  rpc = "127.0.0.1"
+  serf = "127.0.0.1"
+}}
+server {{
+  enabled = true
+  bootstrap_expect = 1
+}}
+client {{
+  enabled = false
+}}
+acl {{
+  enabled = true
+}}
+consul {{
+  # No setting stops Nomad from asking Consul for its version, by default on port 8500.
+  address = "unix://{folder}/no-consul"
+  auto_advertise = false
+  server_auto_join = false
+  client_auto_join = false
+}}
+vault {{
+  enabled = false
+}}
+"""
+
+
+@contextmanager
+def run_nomad():
+    with _Sandbox("nomad") as box:
+        port, rpc, serf = free_ports(3)
+        settings = NOMAD_SETTINGS.format(folder=box.folder, http=port, rpc=rpc, serf=serf)
+        (box.folder / "nomad.hcl").write_text(settings)
+        box.start("nomad", "agent", "-config=nomad.hcl")
+        url = f"http://127.0.0.1:{port}"
+        http = box.client(f"{url}/v1", "/agent/health")
+        token = http.post("/acl/bootstrap").raise_for_status().json()["SecretID"]
+        http.headers["X-Nomad-Token"] = token
+        # Variables need the encryption key, which the new leader makes in the background.
+        eventually(lambda: http.get("/operator/keyring/keys").json())
+        yield Server(url, http, {"NOMAD_BASE_URL": f"{url}/v1", "NOMAD_TOKEN": token})
+
+
+@contextmanager
+def run_kubernetes():
+    """The API server and its etcd. With no controllers and no nodes, it stores objects and runs nothing."""
+    import trustme
+
+    with _Sandbox("kubernetes-server", "etcd") as box:
+        store = _start_etcd(box)
+        box.client(store, "/health")
+        [port] = free_ports(1)
+        url, token = f"https://127.0.0.1:{port}", secrets.token_hex()
+        (box.folder / "tokens.csv").write_text(f"{token},boss,boss,system:masters\n")
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(box.folder / "ca.pem")
+        authority.private_key_pem.write_to_path(box.folder / "accounts.key")
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(box.folder / "tls.pem")
+        box.start(
+            "kube-apiserver",
+            f"--etcd-servers={store}",
+            "--bind-address=127.0.0.1",
+            f"--secure-port={port}",
+            "--advertise-address=127.0.0.1",
+            # It would publish that address as an endpoint, which may not be on loopback.
+            "--endpoint-reconciler-type=none",
+            "--tls-cert-file=tls.pem",
+            "--tls-private-key-file=tls.pem",
+            "--token-auth-file=tokens.csv",
+            "--anonymous-auth=false",
+            f"--service-account-issuer={url}",
+            "--service-account-key-file=accounts.key",
+            "--service-account-signing-key-file=accounts.key",
+            "--service-cluster-ip-range=10.0.0.0/24",
+        )
+        ca_cert = str(box.folder / "ca.pem")
+        http = box.client(
+            url,
+            "/readyz",
+            headers={"Authorization": f"Bearer {token}"},
+            verify=ssl.create_default_context(cafile=ca_cert),
+        )
+        threading.Thread(target=_finalize_namespaces, args=(http,), daemon=True).start()
+        env = {"KUBERNETES_BASE_URL": url, "KUBERNETES_TOKEN": token, "KUBERNETES_CA_CERT": ca_cert}
+        yield Server(url, http, env)
+
+
+def _finalize_namespaces(http):
+    """Let deleted namespaces go, as the controller manager would. Unlike it, leave what is in them."""
+    watch = {"watch": "true", "fieldSelector": "status.phase=Terminating", "timeoutSeconds": 86400}
+    with (
+        suppress(httpx.TransportError),  # The server's end is this thread's too.
+        http.stream("GET", "/api/v1/namespaces", params=watch, timeout=None) as events,
+    ):
+        for event in map(json.loads, events.iter_lines()):
+            if event["type"] == "ADDED":
+                namespace = event["object"] | {"spec": {"finalizers": []}}
+                del namespace["metadata"]["resourceVersion"]
+                http.put(f"/api/v1/namespaces/{namespace['metadata']['name']}/finalize", json=namespace)
 
 
 def _listens(port):
@@ -261,4 +382,16 @@ def rabbitmq():
 @pytest.fixture(scope="session")
 def etcd():
     with run_etcd() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def nomad():
+    with run_nomad() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kubernetes():
+    with run_kubernetes() as server:
         yield server

@@ -16,6 +16,8 @@ VERSIONS = {
     "etcd": "3.4.16",
     "gitea": "1.25.5",
     "grpcurl": "1.9.3",
+    "kubernetes-server": "1.34.3",
+    "nomad": "1.11.3",
     "opentofu": "1.11.5",
     "rabbitmq-server": "4.2.5",
     "terraform": "1.15.5",

@@ -5,14 +5,14 @@ from typing import NamedTuple
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.pairing import agrees
 from restprov.mapping.mapper.walk import holds
-from restprov.mapping.model import Attribute
+from restprov.mapping.model import Attribute, Compare
 from restprov.redaction.secrets import MASK, Secrets
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.jsontext import dump_json
 from restprov.values.paths import Path, path_text
 from restprov.values.types import Value
 
-_COMPARISONS = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
+_COMPARISONS: tuple[Compare, ...] = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
 _LONGEST_VALUE = 300
 
 

@@ -17,12 +17,18 @@ from restprov.values.types import Type, Value
 # Query parameters or headers; a name may repeat.
 Parameters = tuple[tuple[str, Template], ...]
 Operation = Literal["create", "read", "update", "delete", "list", "open", "renew", "close", "invoke"]
+Sent = Literal["always", "create", "update", "never"]
+Returned = Literal["always", "once", "never"]
+Compare = Literal["case_insensitive", "duration", "timestamp", "unordered", "superset", "echo", "by"]
+Encoding = Literal["json", "merge_patch", "json_patch", "form", "multipart", "text"]
 # What an update's `fields` take over from the API's object: nothing, the values of attributes that are
 # unset, unmapped fields too, or even the attributes that the request leaves out.
 Carries = Literal["nothing", "mapped", "unmapped", "everything"]
 
 
 class Attribute(NamedTuple):
+    """One attribute of an entry, at any depth."""
+
     name: str
     type: Type
     place: SourceLocation
@@ -37,11 +43,11 @@ class Attribute(NamedTuple):
     field: Field = ()
     read: Expression | None = None
     encode: Expression | None = None
-    sent: str = "never"
-    returned: str = "never"
+    sent: Sent = "never"
+    returned: Returned = "never"
     # The literal, if one is given; it may be null.
     clear: tuple[Any, ...] = ()
-    compare: str | None = None
+    compare: Compare | None = None
     compare_by: Expression | None = None
     # The children that identify an element of a list or set.
     key: tuple[str, ...] = ()
@@ -101,7 +107,7 @@ def attribute_at(attributes: Attributes, path: Path) -> Attribute:
 
 
 class Pagination(NamedTuple):
-    type: str
+    type: Literal["link", "next_url", "cursor", "page", "offset"]
     next: Expression | None
     param: str
     start: int
@@ -142,6 +148,8 @@ class Auth(NamedTuple):
 
 
 class Request(NamedTuple):
+    """A request as the mapping describes it, before any scope fills it in."""
+
     method: str
     path: Template
     place: SourceLocation
@@ -151,7 +159,7 @@ class Request(NamedTuple):
     headers: Parameters = ()
     base_url: Template | None = None
     body: Expression | None = None
-    encoding: str = "json"
+    encoding: Encoding = "json"
     select: Expression | None = None
     capture: tuple[tuple[str, Expression], ...] = ()
     when: Condition | None = None
@@ -192,6 +200,10 @@ class Request(NamedTuple):
         return any(found == root or (not found and root != "current") for found, _ in self.references)
 
 
+# An operation is absent if it has no request.
+Requests = dict[Operation, tuple[Request, ...]]
+
+
 class Entry(NamedTuple):
     """A resource, data source, list block, ephemeral resource or action."""
 
@@ -199,8 +211,7 @@ class Entry(NamedTuple):
     type_name: str
     place: SourceLocation
     attributes: Attributes
-    # By operation: create, read, update, delete, list, open, renew, close, invoke. Absent if there is none.
-    requests: dict[str, tuple[Request, ...]]
+    requests: Requests
     description: str = ""
     identity: tuple[str, ...] = ()
     gone: Condition = Condition(frozenset({404, 410}))
@@ -233,7 +244,7 @@ class Entry(NamedTuple):
         return attribute_at(self.attributes, (name,))
 
 
-def every_request(requests: dict[str, tuple[Request, ...]]) -> list[Request]:
+def every_request(requests: Requests) -> list[Request]:
     return [request for group in requests.values() for request in group]
 
 

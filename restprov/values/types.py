@@ -5,9 +5,12 @@ a dict (for maps and objects, which carry every attribute), a `Dynamic` or `UNKN
 """
 
 import json
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 Value = Any
+Kind = Literal[
+    "string", "number", "integer", "bool", "json", "dynamic", "object", "tuple", "list", "set", "map"
+]
 
 
 class Unknown:
@@ -23,7 +26,7 @@ UNKNOWN: Final = Unknown()
 class Type(NamedTuple):
     """An attribute's type. `integer` and `json` are a number and a string to Terraform, with more rules."""
 
-    kind: str
+    kind: Kind
     inner: "Type | None" = None
     # An object's attributes, or a tuple's elements under their positions.
     members: "tuple[tuple[str, Type], ...]" = ()

@@ -100,7 +100,10 @@ class SampleRun:
                     self.result.diagnostics.append(diagnostic)
         except Exception as error:
             if not self._session.stopping.is_set():
-                request = self.obj.entry.requests.get(step, (self.obj.entry,))[0]
+                request = next(
+                    (group[0] for name, group in self.obj.entry.requests.items() if name == step),
+                    self.obj.entry,
+                )
                 self.result.diagnostics.append(StepDiagnostic(step, request.place, str(as_diagnostic(error))))
                 log_traceback(as_diagnostic(error), self.obj.secrets.mask)
             return False

@@ -1,7 +1,7 @@
 """Compiles attributes: their types, fields, defaults and children."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from restprov.mapping.compiler.attribute_checks import check_attribute, check_default, check_siblings
 from restprov.mapping.compiler.behaviour import Surroundings, behaviour
@@ -13,7 +13,7 @@ from restprov.values.convert import ConversionError, clean_text, converter
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.jsontext import parse_json
 from restprov.values.paths import path_text
-from restprov.values.types import INTEGER, JSON, STRING, Type, Value
+from restprov.values.types import INTEGER, JSON, STRING, Kind, Type, Value
 
 _KINDS = ("string", "number", "integer", "bool", "object", "dynamic", "json")
 _MAX_COLLECTIONS = 16
@@ -116,9 +116,9 @@ def _field(context: Context, name: str, data: dict[str, Any], place: SourceLocat
 def parse_type(context: Context, text: str, place: SourceLocation) -> Type:
     """The type, with an empty object wherever `attributes` will go."""
     rest = "".join(text.split())
-    collections: list[str] = []
+    collections: list[Kind] = []
     while len(collections) < _MAX_COLLECTIONS and (found := re.fullmatch(r"(list|set|map)\((.*)\)", rest)):
-        collections.append(found[1])
+        collections.append(cast(Kind, found[1]))
         rest = found[2]
     if rest not in _KINDS:
         choices = (*_KINDS, "list(string)", "set(string)", "map(string)")
@@ -127,7 +127,7 @@ def parse_type(context: Context, text: str, place: SourceLocation) -> Type:
             fix = f"put at most {_MAX_COLLECTIONS} collections around a type"
         context.local_error(place, f'unknown type "{text}"; {fix}', invalidates=True)
         return STRING
-    type_ = Type(rest)
+    type_ = Type(cast(Kind, rest))
     for kind in reversed(collections):
         type_ = Type(kind, type_)
     return type_

@@ -8,10 +8,16 @@ from restprov.mapping.compiler.behaviour import Surroundings
 from restprov.mapping.compiler.context import Context
 from restprov.mapping.compiler.requests import RESPONSE, Defaults, compile_requests, shared_parts
 from restprov.mapping.language.expression import Expression, attributes_in
-from restprov.mapping.model import Attribute, Entry, Function, Request, descendants, every_request
+from restprov.mapping.model import Attribute, Entry, Function, Operation, Request, descendants, every_request
 from restprov.mapping.source_location import SourceLocation
 
-_METHODS = {"read": "GET", "open": "POST", "renew": "POST", "close": "DELETE", "invoke": "POST"}
+_METHODS: dict[Operation, str] = {
+    "read": "GET",
+    "open": "POST",
+    "renew": "POST",
+    "close": "DELETE",
+    "invoke": "POST",
+}
 
 
 def entry_context(context: Context, data: dict[str, Any], *added: str) -> Context:

@@ -18,12 +18,12 @@ from restprov.mapping.compiler.requests import Defaults, compile_requests, path_
 from restprov.mapping.compiler.updates import fields_sent_by, mentioned_by, preserved_fields, with_carrying
 from restprov.mapping.language.expression import attributes_in
 from restprov.mapping.language.template import Template
-from restprov.mapping.model import Attribute, Entry, Request, every_request, object_type
+from restprov.mapping.model import Attribute, Entry, Operation, Requests, every_request, object_type
 from restprov.mapping.source_location import SourceLocation
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.types import STRING
 
-OPERATIONS = ("create", "read", "update", "delete")
+OPERATIONS: tuple[Operation, ...] = ("create", "read", "update", "delete")
 
 
 def with_defaults(defaults: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def compile_resource(context: Context, type_name: str, data: dict[str, Any], pla
 
 def _requests(
     context: Context, data: dict[str, Any], place: SourceLocation
-) -> tuple[dict[str, tuple[Request, ...]], Template | None]:
+) -> tuple[Requests, Template | None]:
     """The requests by operation, and the item path."""
     shared = entry_defaults(context, data, place)
     collection = path_template(context, data, place)
@@ -106,9 +106,9 @@ def _requests(
         collection = context.template("/", place)
     is_item = collection is not None and ends_in_placeholder(collection)
     item = collection if is_item or collection is None else item_path(collection)
-    requests: dict[str, tuple[Request, ...]] = {}
+    requests: Requests = {}
 
-    def add(operation: str, inside: Context, defaults: Defaults) -> None:
+    def add(operation: Operation, inside: Context, defaults: Defaults) -> None:
         if (value := data.get(operation, {})) is not False:
             requests[operation] = compile_requests(inside, value, place.at(operation), operation, defaults)
 
@@ -147,11 +147,11 @@ def _given_identity(context: Context, data: dict[str, Any], place: SourceLocatio
 
 
 def _implied_identity(
-    context: Context, data: dict[str, Any], requests: dict[str, tuple[Request, ...]], item: Template | None
+    context: Context, data: dict[str, Any], requests: Requests, item: Template | None
 ) -> tuple[str, ...]:
     names = context.scope["self"] or frozenset()
     # A read names the object best; without one, the item path does, or the requests that change it.
-    naming = next((requests[name][0] for name in ("read", "delete", "update") if name in requests), None)
+    naming = next(iter(requests.get("read") or requests.get("delete") or requests.get("update", ())), None)
     if "read" not in requests and item and names.issuperset(item.attributes):
         found = item.attributes
     elif naming is None:

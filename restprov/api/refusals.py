@@ -4,21 +4,23 @@ Leaving a field out may wipe it. So that is done only if the API names it, or if
 """
 
 import re
-from collections.abc import Iterable, Iterator, Set
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from restprov.api.errors import RequestError
 from restprov.api.reply import Reply
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.carry import Carried, Carrier, Source
 from restprov.mapping.model import Entry
-from restprov.redaction.masks import is_mask
+from restprov.redaction.masks import is_mask, is_secret_name
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, is_blank
 from restprov.values.jsontext import dump_json
+from restprov.values.patches import merge_patch
 
 _STRICT_STATUSES = (400, 422)
 _MOST_NAMES = 12
+_SHORTEST_SECRET = 8
 # A refusal with these words is about the field itself, whatever its value.
 _UNWRITABLE = (
     r"(?i)unknown (field|key|propert|param|attr)|unrecogni|unexpected|additional|extra|read.?only|immutable"
@@ -33,7 +35,10 @@ _ACCEPTED = (
     r"(?i)(?<!not )\b(expected( one of)?|(allowed|valid|known|supported|permitted|accepted)"
     r"( (fields|keys|properties|parameters|attributes))?( are| is|:))[^.;\n]*"
 )
-_ACCEPTED_KEYS = r"(?i)(allowed|expected|valid|supported|permitted|accepted|input|request|body)(_?[a-z]+s)?"
+_ACCEPTED_KEYS = (
+    r"(?i)(allowed|expected|valid|supported|permitted|accepted|input|request|body|payload)"
+    r"(_?([a-z]+s|body|data))?"
+)
 # Words that a refusal has anyway, in its envelope or its sentences.
 _COMMON_WORD = (
     r"apiversion|body|code|data|details?|errors?|fields?|instance|key|kind|loc|location|message|metadata|msg"
@@ -60,6 +65,30 @@ def is_bookkeeping(part: Carried) -> bool:
     return not isinstance(part.value, bool) and bool(re.fullmatch(_BOOKKEEPING, _bare(part.field[-1])))
 
 
+class Sent(NamedTuple):
+    """What a request's `fields` held."""
+
+    fields: dict[str, Any]
+    # Each field in them, at any depth, that came from the API's object.
+    carried: tuple[Carried, ...] = ()
+    # That object.
+    current: Any = None
+
+    def secrets(self) -> list[str]:
+        """The carried values that may be secret, though no attribute says so. A refusal may repeat them."""
+        texts = (part for part in self.carried if isinstance(part.value, str))
+        return [
+            text for field, text, _ in texts if len(text) >= _SHORTEST_SECRET and is_secret_name(field[-1])
+        ]
+
+    @property
+    def changed_names(self) -> set[str]:
+        """The names of the fields that get another value than the API has."""
+        changes = merge_patch(self.current, self.fields) if isinstance(self.current, dict) else {}
+        leaves = {part.field for part in _members(changes) if not isinstance(part.value, dict | None)}
+        return {field[-1] for field in leaves - {part.field for part in self.carried}}
+
+
 class Omissions:
     """What one step leaves out of its body. It adds each such field to `dropped`, with its values."""
 
@@ -79,28 +108,30 @@ class Omissions:
             detail = (
                 f"The API hides the value of {_names(masks)}, so the update can't send it back, and leaving "
                 "it out may wipe what someone else has set. Nothing was written.\n\n"
-                f"If the API keeps a value that an update leaves out, {self._fix} For a field that an "
-                'attribute maps, set the attribute, or give it "returned: never".'
+                "To have the update send the real value, map the field and set it in the configuration. "
+                "If the API keeps a value that an update leaves out, give the resource "
+                f'({self._entry.place}) "preserve" with a list of only the other fields to send back, or '
+                '"preserve: false" for none. Where an attribute maps the field, give that "returned: never" instead.'
             )
             raise Diagnostic("The update might wipe a masked value", detail)
         self._drop(masks)
         return bool(masks)
 
-    def leave_out_refused(
-        self, error: RequestError, carried: tuple[Carried, ...], changed: Set[str], *, untouched: bool
-    ) -> bool:
-        """Drop what a strict API may have refused, and say whether that is worth another try.
-
-        `changed` has the names of the fields that the update changes.
-        """
+    def leave_out_refused(self, error: RequestError, sent: Sent, *, untouched: bool) -> bool:
+        """Drop what a strict API may have refused, and say whether that is worth another try."""
+        carried = sent.carried
         reply = error.reply
         if reply is None or reply.status not in _STRICT_STATUSES:
             return False
         refusal, guessed = self._guess
         for field in guessed if refusal == reply.text else ():
             del self._dropped[field]  # Dropping it changed nothing.
-        wording = _Wording(reply, carried)
-        if not untouched and not re.search(_UNWRITABLE, wording.text) and any(map(wording.names, changed)):
+        wording = _Wording(reply, sent.fields)
+        if (
+            not untouched
+            and not re.search(_UNWRITABLE, wording.text)
+            and any(map(wording.names, sent.changed_names))
+        ):
             return False  # Our change conflicts with someone's value, which must not give way.
         refused, is_certain = wording.most_likely([part for part in carried if part.field not in self._tried])
         self._tried |= {part.field for part in refused}
@@ -120,7 +151,8 @@ class Omissions:
         error.add(
             f"Beside the configured values, the request sent back {_names(outermost)} as the API had given "
             "them, since leaving them out may wipe what someone else has set. "
-            f"If the API refuses them, {self._fix}"
+            f'If the API refuses them, give the resource ({self._entry.place}) "preserve" with the list of '
+            'fields to send back, or "preserve: false" for none.'
         )
         return error
 
@@ -135,26 +167,15 @@ class Omissions:
         for part in parts:
             self._dropped.setdefault(part.field, []).append(part.value)
 
-    @property
-    def _fix(self) -> str:
-        return (
-            f'give the resource ({self._entry.place}) "preserve" with the list of fields to send back, '
-            'or "preserve: false" for none.'
-        )
-
 
 def vanished(dropped: dict[Field, list[Any]], data: Any) -> Diagnostic | None:
     """The warning for fields that an update left out, and that the API's object has lost since."""
-    had = [
-        Carried(field, values[0], Source.UNMAPPED)
-        for field, values in dropped.items()
-        if not _are_blank(values)
-    ]
-    now: dict[Field, list[Any]] = {}
-    for part in spread([Carried((), data, Source.UNMAPPED)]) if had else ():
-        now.setdefault(part.field, []).append(part.value)
+    had = (Carried(field, value, Source.UNMAPPED) for field, values in dropped.items() for value in values)
+    has = {part.field for part in _members(data) if not is_blank(part.value)} if dropped else set()
     lost = {
-        part.field: part for part in had if _are_blank(now.get(part.field, [])) and not is_bookkeeping(part)
+        part.field: part
+        for part in spread(had)
+        if part.field not in has and not is_blank(part.value) and not is_bookkeeping(part)
     }
     if not lost:
         return None
@@ -171,15 +192,16 @@ def _overlap(one: Field, other: Field) -> bool:
     return one[: len(other)] == other or other[: len(one)] == one
 
 
-def _are_blank(values: list[Any]) -> bool:
-    return all(map(is_blank, values))
+def _members(data: Any) -> Iterator[Carried]:
+    """Each field of JSON data, at any depth."""
+    return spread([Carried((), data, Source.UNMAPPED)])
 
 
 class _Wording:
     """What a refusal says, without what only repeats the request or lists what is allowed."""
 
-    def __init__(self, reply: Reply, carried: tuple[Carried, ...]) -> None:
-        sent = {(part.field[-1], dump_json(part.value)) for part in carried}
+    def __init__(self, reply: Reply, fields: dict[str, Any]) -> None:
+        self._sent = sent = {(part.field[-1], dump_json(part.value, sort=True)) for part in _members(fields)}
         self.text = "\n".join(re.sub(_ACCEPTED, "", text) for text in _texts(reply.body, sent))
         self._words = set(map(_bare, re.findall(r"[\w-]+", self.text)))
         # A name stands out if it is quoted, is a part of a path, or is all that a string holds.
@@ -196,6 +218,8 @@ class _Wording:
     def most_likely(self, carried: list[Carried]) -> tuple[list[Carried], bool]:
         """The carried fields that it most likely names, and whether that is more than a guess."""
         named = [part for part in carried if self.names(part.field[-1])]
+        # A field that also holds values of ours is named for those.
+        named = [part for part in named if (part.field[-1], dump_json(part.value, sort=True)) in self._sent]
         parents = {part.field[:length] for part in named for length in range(len(part.field))}
         named = [part for part in named if part.field not in parents]
         uncommon = [part for part in named if not re.fullmatch(_COMMON_WORD, _bare(part.field[-1]))]
@@ -215,7 +239,7 @@ def _texts(data: Any, sent: set[tuple[str, str]]) -> Iterator[str]:
     """The keys and strings of a refusal's body."""
     if isinstance(data, dict):
         for key, value in data.items():
-            if (key, dump_json(value)) not in sent and not re.fullmatch(_ACCEPTED_KEYS, key):
+            if (key, dump_json(value, sort=True)) not in sent and not re.fullmatch(_ACCEPTED_KEYS, key):
                 is_envelope = re.fullmatch(_COMMON_WORD, _bare(key)) and not isinstance(value, list)
                 yield from () if is_envelope else [key]
                 yield from _texts(value, sent)

@@ -7,13 +7,12 @@
 | a merge patch or JSON Patch | the difference between that merge and one with the old values |
 """
 
-from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.lookup import Found
-from restprov.api.refusals import Omissions, is_bookkeeping, spread
+from restprov.api.refusals import Omissions, Sent, is_bookkeeping, spread
 from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.ownership import asked, owned
 from restprov.mapping.language.scope import Scope
@@ -22,7 +21,8 @@ from restprov.mapping.mapper.carry import Carried, Carrier, Source
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.expand import Removal, Writer
 from restprov.mapping.mapper.parts import with_write_only
-from restprov.mapping.mapper.walk import Object, holds
+from restprov.mapping.mapper.slots import lazy
+from restprov.mapping.mapper.walk import Object, blank, holds
 from restprov.mapping.model import Attribute
 from restprov.values.documents import ABSENT, Field, without
 from restprov.values.equality import canonical
@@ -31,23 +31,12 @@ from restprov.values.types import DYNAMIC, PRIMITIVES, UNKNOWN, is_null, plain
 
 
 class Body(NamedTuple):
+    """A step's body: the scope that its `body` expression is evaluated in, or else a ready patch."""
+
     scope: Scope
+    sent: Sent
     # What is sent in place of the request's `body`, where that holds only the changes.
     patch: Any = None
-    # Each field of the API's object that goes back in it.
-    carried: tuple[Carried, ...] = ()
-
-    def changed_names(self, current: Found | None) -> set[str]:
-        """The names of the fields that it gives another value than the API has."""
-        if not (self.carried and current and isinstance(current.object, dict)):
-            return set()
-        changes = Carried((), merge_patch(current.object, self.scope["fields"]), Source.UNMAPPED)
-        leaves = {
-            part.field
-            for part in spread([changes])
-            if part.value is not None and type(part.value) is not dict
-        }
-        return {field[-1] for field in leaves - {part.field for part in self.carried}}
 
 
 class Merge:
@@ -69,7 +58,7 @@ class Merge:
         roots = {root for part in when.expressions for root, _ in part.references} if when else set()
         return when is not None and not roots & {"", "fields", "current"} and not when.holds(self._scope)
 
-    @cached_property
+    @lazy
     def needs_read(self) -> bool:
         """Whether the body depends on what the API has."""
         request = self._request
@@ -81,8 +70,7 @@ class Merge:
             return True
         if request.carries == "everything" or request.replaces_object:
             return True
-        sent = (a for a in self._root.children if self._writer.sends(a) and a.returned == "always")
-        return any(map(self._may_carry, sent))
+        return any(map(self._may_carry, filter(self._writer.sends, self._root.children)))
 
     @property
     def needs_first_read_only(self) -> bool:
@@ -94,12 +82,13 @@ class Merge:
         value, old = self._asked[name], self._change.stored and self._change.stored[name]
         type_ = attribute.type
         has_parts = type_.kind == "map" or (type_.inner or type_).kind not in PRIMITIVES
-        has_parts = has_parts or attribute.compare == "superset"
+        is_readable = attribute.returned == "always"
+        has_parts = is_readable and (has_parts or attribute.compare == "superset")
         if request.sends_changes_only:
             # A JSON Patch has to know which members exist.
             return (has_parts or request.encoding == "json_patch") and self._has_changed(attribute)
         if value is UNKNOWN or (is_null(value) and is_null(old)):
-            return not request.is_plain_patch or _is_resent(attribute, value)
+            return is_readable and (not request.is_plain_patch or _is_resent(attribute, value))
         return has_parts or len(attribute.field) > 1
 
     def body(self, current: Found | None, omissions: Omissions) -> Body | None:
@@ -115,26 +104,32 @@ class Merge:
         node = align(
             self._root, self._values if is_blind_patch else self._asked, now, self._before, data=data
         )
+        fields: dict[str, Any] = {}
         if request.mentions("fields"):
-            scope["fields"] = self._within_reach(writer.fields(node), node)
+            scope["fields"] = fields = self._within_reach(writer.fields(node), node)
         if request.mentions("current"):
             is_partial = isinstance(data, dict) and request.mentions("fields")
             scope["current"] = without(data, writer.decided_fields(node)) if is_partial else data
         if request.when and not request.when.holds(scope):
             return None
         if not request.sends_changes_only:
-            return Body(scope, None, self._sent(carrier.carried, scope.get("fields", {})))
-        old_scope = self._scope | {"self": plain(self._old_values)} if self._change.stored else self._scope
-        old_root = self._call.mapper.within(old_scope).root
+            return Body(scope, Sent(fields, self._carried_in(fields, carrier), data))
+        old_scope = self._old_scope(writer._replace(carrier=omissions.carrier()), now, data)
+        changes = merge_patch(old_scope["fields"], fields)
+        patch = self._patch(scope, old_scope, changes, data)
+        return Body(scope, Sent(fields, self._carried_in(changes, carrier), data), patch) if patch else None
+
+    def _old_scope(self, writer: Writer, now: Object | None, data: Any) -> Scope:
+        """The scope whose `self` and `fields` are those from before the change, on the same object."""
+        old, change = self._old_values, self._change
+        scope = self._scope | {"self": plain(old)} if change.stored else self._scope
+        root = self._call.mapper.within(scope).root
         # Just after a create, the API has only what every write sends.
-        occasion = "always" if self._change.follows_create else writer.occasion
-        old_writer = writer._replace(occasion=occasion, carrier=omissions.carrier())
-        old_fields = old_writer.fields(align(old_root, self._old_values or self._nothing, now, data=data))
-        changes = merge_patch(old_fields, scope["fields"])
-        patch = self._patch(scope, old_scope | {"fields": old_fields}, changes, data)
-        return Body(scope, patch, self._sent(carrier.carried, changes)) if patch else None
+        writer = writer._replace(occasion="always") if change.follows_create else writer
+        return scope | {"fields": writer.fields(align(root, old or blank(root.children), now, data=data))}
 
     def _patch(self, scope: Scope, old_scope: Scope, changes: dict[str, Any], data: Any) -> Any:
+        """The body of a merge patch or a JSON Patch. It is empty if nothing changes."""
         body = self._request.body
         assert body is not None
         if self._request.encoding == "merge_patch":
@@ -146,7 +141,7 @@ class Merge:
         existing = body.evaluate(scope | {"fields": data}) if isinstance(data, dict) else old
         return list(json_patch(old, new, existing))
 
-    @cached_property
+    @lazy
     def _writer(self) -> Writer:
         request, entry, stored = self._request, self._call.entry, self._change.stored
         renamed = [name for name in entry.identity if stored and stored[name] != self._values[name]]
@@ -162,8 +157,9 @@ class Merge:
             carries_unsent=request.carries == "everything",
         )
 
-    @cached_property
+    @lazy
     def _asked(self) -> Object:
+        """The values to send, with `UNKNOWN` for each that is to be carried instead."""
         change = self._change
         can_merge = self._request.carries != "nothing" or self._request.mentions("current")
         if not can_merge or change.config is None:
@@ -171,7 +167,7 @@ class Merge:
         values = owned(self._root, change.config, self._values, change.baseline)
         return asked(self._root, change.config, values, change.stored)
 
-    @cached_property
+    @lazy
     def _before(self) -> Object | None:
         """The stored values that are ours to remove."""
         change = self._change
@@ -179,16 +175,12 @@ class Merge:
             return change.stored
         return owned(self._root, change.config, change.stored, change.baseline)
 
-    @cached_property
+    @lazy
     def _old_values(self) -> Object | None:
         """The values that the API has from us, with each write-only one whose version is unchanged."""
         if self._before is None:
             return self._values if self._change.follows_create else None
         return with_write_only(self._call.mapper.write_only, self._before, self._values, by_version=True)
-
-    @property
-    def _nothing(self) -> Object:
-        return dict.fromkeys(self._values)
 
     def _has_changed(self, attribute: Attribute) -> bool:
         old, name = self._old_values, attribute.name
@@ -207,8 +199,7 @@ class Merge:
         heads: dict[str, list[Attribute]] = {}
         for child in (child for child in node.children if writer.sends(child.attribute)):
             attribute = child.attribute
-            is_open = child.ours is UNKNOWN or (child.is_unset and not child.was_set)
-            if not (is_open and request.is_plain_patch) or _is_resent(attribute, child.ours):
+            if not (child.is_open and request.is_plain_patch) or _is_resent(attribute, child.ours):
                 for head in attribute.field[:1] or self._heads_of_rest(child):
                     heads.setdefault(head, []).append(attribute)
         if request.is_plain_patch and self.is_update:
@@ -221,18 +212,17 @@ class Merge:
 
     def _heads_of_rest(self, node: Node) -> list[str]:
         """The top-level fields of an attribute whose field is '@'."""
-        if self._request.is_plain_patch:
-            return [field[0] for field in self._writer.decided_inside(node)]
-        own = (field[0] for field in self._writer.decided_inside(node))
-        return [*own, *(node.data if isinstance(node.data, dict) else ())]
+        ours = [field[0] for field in self._writer.decided_inside(node)]
+        is_whole = isinstance(node.data, dict) and not self._request.is_plain_patch
+        return [*ours, *node.data] if is_whole else ours
 
-    def _sent(self, carried: list[Carried], fields: dict[str, Any]) -> tuple[Carried, ...]:
+    def _carried_in(self, fields: dict[str, Any], carrier: Carrier) -> tuple[Carried, ...]:
         """Each carried field, at any depth, that is in the part of `fields` which the body uses."""
         body = self._request.body
         used = {name for root, name in body.references if root in ("fields", "")} if body else set()
         return tuple(
             part
-            for part in spread(carried)
+            for part in spread(carrier.carried)
             if ("" in used or part.field[0] in used) and _has(fields, part.field)
         )
 

@@ -94,8 +94,9 @@ def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progre
             current = _read_current(call, change, merge, progress)
         if (body := merge.body(current, omissions)) is None:
             return None
-        if omissions.leave_out_masks(body.carried, untouched=bool(progress.untouched)):
+        if omissions.leave_out_masks(body.sent.carried, untouched=bool(progress.untouched)):
             continue
+        call.report.secrets.add_lazily(body.sent.secrets)
 
         overrides = Overrides(body=body.patch, referrer=progress.last[0].url if progress.last else None)
         if absent_at:
@@ -125,12 +126,10 @@ def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progre
                 if strong_etag(current) == refused_etag:
                     continue
             if not sender.back_off():
-                raise omissions.explained(refusal, body.carried)
+                raise omissions.explained(refusal, body.sent.carried)
             current = None
-        elif not omissions.leave_out_refused(
-            refusal, body.carried, body.changed_names(current), untouched=bool(progress.untouched)
-        ):
-            raise omissions.explained(refusal, body.carried)
+        elif not omissions.leave_out_refused(refusal, body.sent, untouched=bool(progress.untouched)):
+            raise omissions.explained(refusal, body.sent.carried)
 
 
 def _read_current(call: Call, change: Change, merge: Merge, progress: Progress) -> Found:

@@ -14,13 +14,17 @@ _SECRET_NAME = r"(?i)pass(word|wd|phrase)|secret|token|credential|(api|access|pr
 _SHORTENED = r"(?i)\.\.\.|…|\*\*|xxxx|\A\W*(hidden|masked|filtered|encrypted|\*)\W*\Z"
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(_SECRET_NAME, name))
+
+
 def is_mask(name: str, value: Any, secret_names: Container[str] = ()) -> bool:
     """Whether the value of the field `name` is a mask, or an array that holds one."""
     if isinstance(value, list):
         return any(is_mask(name, item, secret_names) for item in value)
     if not isinstance(value, str):
         return False
-    is_secret = name in secret_names or re.search(_SECRET_NAME, name)
+    is_secret = name in secret_names or is_secret_name(name)
     if re.search(_STARS, value):
         return bool(is_secret or not re.search(_PROSE, value) or re.search(_STARS_AS_VALUE, value))
     return bool(re.fullmatch(_PLACEHOLDER, value) or (is_secret and re.search(_SHORTENED, value)))

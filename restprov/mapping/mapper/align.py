@@ -95,6 +95,11 @@ class Node:
         return self.slot.is_object and not self.is_attribute and not self.is_element
 
     @property
+    def is_open(self) -> bool:
+        """Whether we neither set the value nor remove it."""
+        return self.ours is UNKNOWN or (self.is_unset and not self.was_set)
+
+    @property
     def is_identical(self) -> bool:
         """Whether both sides have the very same value. In a document, Python would take 1 for true."""
         return not self._closed_slot.in_document and bool(self._closed[0] == self._closed[1])

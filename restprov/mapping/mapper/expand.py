@@ -55,7 +55,7 @@ class Writer(NamedTuple):
         parts = [(child, child.attribute) for child in node.children if not child.attribute.local]
         fields = self._unsent(node, parts, at) if isinstance(node.data, dict) else {}
         # A later one wins: a named field over '@', and a value of ours over one that is carried.
-        parts.sort(key=lambda part: (bool(part[1].field), not _is_open(part[0])))
+        parts.sort(key=lambda part: (bool(part[1].field), not part[0].is_open))
         for child, attribute in parts:
             data = self._value(child, at + attribute.field) if self.sends(attribute) else ABSENT
             if data is not ABSENT and (attribute.field or isinstance(data, dict)):
@@ -66,7 +66,7 @@ class Writer(NamedTuple):
         """The fields that this request sets or removes."""
         for child in node.children:
             attribute = child.attribute
-            if not self.sends(attribute) or _is_open(child):
+            if not self.sends(attribute) or child.is_open:
                 continue
             is_open_object = child.shape is Shape.OBJECT and not (attribute.encode or child.is_unset)
             if is_open_object or not attribute.field:
@@ -78,7 +78,7 @@ class Writer(NamedTuple):
         """The same within one attribute, whether its parts are attributes or keys."""
         if node.attribute.children and node.shape is Shape.OBJECT:
             return list(self.decided_fields(node))
-        return [(str(key.step),) for key in node.children if not _is_open(key)]
+        return [(str(key.step),) for key in node.children if not key.is_open]
 
     def _unsent(self, node: Node, parts: list[tuple[Node, Attribute]], at: Field) -> dict[str, Any]:
         """Carry the fields of the API's object that no attribute sends."""
@@ -110,12 +110,12 @@ class Writer(NamedTuple):
         """Whether the mapping says that the field of an attribute which isn't sent must stay out."""
         attribute = node.attribute
         is_in_path = len(attribute.lineage) == 1 and attribute.name in self.in_path
-        is_configured = attribute.configurable and not _is_open(node)
+        is_configured = attribute.configurable and not node.is_open
         return attribute.returned != "always" or ((is_in_path or is_configured) and not self.carries_unsent)
 
     def _value(self, node: Node, at: Field) -> Any:
         """What is sent for a node, or `ABSENT`."""
-        if _is_open(node):
+        if node.is_open:
             data = self._carried(node, at)
         elif node.is_unset:
             data = self._remainder(node, at)
@@ -146,10 +146,10 @@ class Writer(NamedTuple):
         """Ours in our order. Where theirs stay, each keeps its place among ours."""
         ours = deque(child for child in node.children if not child.is_unset)
         elements = []
-        if node.slot.is_shared or _is_open(node):
+        if node.slot.is_shared or node.is_open:
             present = (child for child in node.children if child.their_index is not None)
             for child in sorted(present, key=lambda child: child.their_index or 0):
-                if _is_open(child):
+                if child.is_open:
                     elements.append(child)
                 while ours and not child.is_unset:
                     elements.append(ours.popleft())
@@ -214,14 +214,9 @@ class Writer(NamedTuple):
         return None if attribute.field else {field[0]: None for field in self.decided_inside(node)}
 
 
-def _is_open(node: Node) -> bool:
-    """Whether we neither set the value nor remove it."""
-    return node.ours is UNKNOWN or (node.is_unset and not node.was_set)
-
-
 def _hashes_of(node: Node) -> list[Field]:
     """The fields that may hold the hash of a secret that we send. An old hash could overrule it."""
-    if node.is_readable or _is_open(node):
+    if node.is_readable or node.is_open:
         return []
     *parents, name = node.attribute.field
     return [(*parents, pattern.format(name)) for pattern in ("{}_hash", "{}Hash", "{}_digest", "hashed_{}")]
@@ -230,7 +225,7 @@ def _hashes_of(node: Node) -> list[Field]:
 def _names_another(node: Node, field: Field) -> bool:
     """Whether we change the `id` at `field`. What lies beside it then describes the wrong object."""
     return field[-1] == "id" and any(
-        child.attribute.field == field and not (_is_open(child) or child.theirs is None or child.is_equal)
+        child.attribute.field == field and not (child.is_open or child.theirs is None or child.is_equal)
         for child in node.children
     )
 

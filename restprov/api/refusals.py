@@ -28,7 +28,7 @@ _UNWRITABLE = (
 )
 _BOOKKEEPING = (
     r"(last|date)?(created?|creation|updated?|modified|modify|changed)(at|on|time|date|timestamp|index)?"
-    r"|etag|revision|resourceversion"
+    r"|revision|resourceversion"
 )
 # What follows these in a refusal is what the API would have accepted.
 _ACCEPTED = (
@@ -62,7 +62,10 @@ def spread(carried: Iterable[Carried], *, elements: bool = False) -> Iterator[Ca
 
 def is_bookkeeping(part: Carried) -> bool:
     """Whether it is a time stamp or revision that the API keeps of the object's own changes."""
-    return not isinstance(part.value, bool) and bool(re.fullmatch(_BOOKKEEPING, _bare(part.field[-1])))
+    name, value = _bare(part.field[-1]), part.value
+    # A `revision` may also be a branch that somebody chose.
+    is_stamp = not isinstance(value, bool) and re.fullmatch(r"\d[\d\-:.+ TZ]*|.* GMT", str(value))
+    return name == "etag" or bool(is_stamp and re.fullmatch(_BOOKKEEPING, name))
 
 
 class Sent(NamedTuple):
@@ -111,7 +114,8 @@ class Omissions:
                 "To have the update send the real value, map the field and set it in the configuration. "
                 "If the API keeps a value that an update leaves out, give the resource "
                 f'({self._entry.place}) "preserve" with a list of only the other fields to send back, or '
-                '"preserve: false" for none. Where an attribute maps the field, give that "returned: never" instead.'
+                '"preserve: false" for none. Where an attribute maps the field, give that '
+                '"returned: never" instead.'
             )
             raise Diagnostic("The update might wipe a masked value", detail)
         self._drop(masks)

@@ -50,6 +50,8 @@ class Step(NamedTuple):
     nulls_keys: bool = False
     # The lineages of attributes that it sends despite their `sent`, since leaving them out wiped them.
     restores: frozenset[tuple[str, ...]] = frozenset()
+    # The lineages of attributes beside which it carries no ID, since the API went by that and ignored them.
+    references: frozenset[tuple[str, ...]] = frozenset()
 
 
 class Progress:
@@ -71,6 +73,8 @@ class Progress:
         self.uncertain = False
         # Whether nobody else had changed what an update carries; None until a read has told.
         self.untouched: bool | None = None
+        # The fields that were sent back as the API had given them.
+        self.carried: set[Field] = set()
         # The fields that weren't sent back, with the values that they had.
         self.dropped: dict[Field, list[Any]] = {}
         # The attributes that no later reply's object may change.

@@ -30,6 +30,8 @@ class Difference(NamedTuple):
     tolerated: bool = False
     # The API still has a key that the write left out in order to remove it.
     has_leftover_key: bool = False
+    # The API still has what it had before the write.
+    is_unchanged: bool = False
 
 
 class DifferenceWarning(Diagnostic):
@@ -64,7 +66,7 @@ def facts(difference: Difference, secrets: Secrets) -> str:
 
 
 def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
-    attribute, path, wanted, found, accepted, tolerated, has_leftover_key = difference
+    attribute, path, wanted, found, accepted, tolerated, has_leftover_key, _ = difference
     name, outlook = path_text(path), "The next plan will show the difference."
     summary = f"The API didn't keep {name} as it was sent"
     if wanted is None:

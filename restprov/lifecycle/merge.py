@@ -154,6 +154,7 @@ class Merge:
             removal,
             [a.name for a in in_path if not a.always_in_body and not (a.configurable and a.name in renamed)],
             restores=self._step.restores,
+            references=self._step.references,
             carries_unsent=request.carries == "everything",
         )
 

@@ -352,6 +352,9 @@ def _differences(judged: list[tuple[Node, OnApply]]) -> list[Difference]:
                 accepted=outcome is OnApply.RECORD_AND_REPORT,
                 tolerated=outcome is OnApply.TOLERATE,
                 has_leftover_key=node.is_unset and node.parent is not None and node.parent.shape is Shape.MAP,
+                is_unchanged=node.was_set
+                and not node.is_unset
+                and covers(node.slot, node.before, node.theirs),
             )
     return list(differences.values())
 

@@ -106,6 +106,7 @@ def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progre
         progress.whole = progress.whole if step.request.safe else None
         try:
             if answer := sender.attempt(body.scope, overrides):
+                progress.carried.update(part.field for part in body.sent.carried)
                 return answer
             current = None
             continue

@@ -12,9 +12,11 @@ from restprov.lifecycle.private_state import Stored
 from restprov.lifecycle.read import observe, read_after_write, reconciled
 from restprov.lifecycle.reconcile import Observed, OnPlan
 from restprov.lifecycle.steps import run, steps_of, writing
+from restprov.mapping.mapper.expand import ID_NAMES
 from restprov.mapping.mapper.identity import identity_of, import_block, is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
+from restprov.values.documents import Field
 from restprov.values.types import has_unknown
 
 _RECOVERY_SECONDS = 30
@@ -46,7 +48,7 @@ def _write(call: Call, change: Change, prior: Object, progress: Progress) -> Sto
     progress.renamed = True
     identity = identity_of(call.mapper, progress.values)
     outcome = read_after_write(call, change, progress, is_new=identity != identity_of(call.mapper, prior))
-    if repairs := _repairs(steps, outcome.differences):
+    if repairs := _repairs(steps, outcome.differences, progress.carried):
         # The object is under its new identity by now.
         moved = change._replace(stored=prior | identity, prior=prior | identity)
         try:
@@ -59,21 +61,27 @@ def _write(call: Call, change: Change, prior: Object, progress: Progress) -> Sto
     return outcome.report(call)
 
 
-def _repairs(steps: list[Step], differences: list[Difference]) -> list[Step]:
-    """The steps to send once more, where the read after them shows what leaving a field out does in this API.
+def _repairs(steps: list[Step], differences: list[Difference], carried: set[Field]) -> list[Step]:
+    """The steps to send once more, where the read after them has shown how this API takes a body.
 
     A PATCH may merge, so that a removed key stays. A PUT may wipe even a value that only a create sends.
+    And given a new name beside the old ID, as in `{id: 7, name: "other"}`, an API may go by the ID.
     """
     has_leftovers = any(difference.has_leftover_key for difference in differences)
     lost = (difference.attribute for difference in differences if difference.found is None)
     wiped = frozenset(
         a.lineage for a in lost if a.configurable and a.sent in ("create", "never") and not a.read
     )
-    return [
-        step._replace(nulls_keys=True) if step.request.is_plain_patch else step._replace(restores=wiped)
-        for step in steps
-        if (has_leftovers if step.request.is_plain_patch else wiped and step.request.replaces_object)
-    ]
+    has_inner_id = any(len(field) > 1 and field[-1] in ID_NAMES for field in carried)
+    ignored = (difference.attribute for difference in differences if difference.is_unchanged and has_inner_id)
+    references = frozenset(a.lineage for a in ignored if len(a.lineage) > 1 or len(a.field) > 1)
+    repairs = []
+    for step in (step for step in steps if step.request.carries != "nothing"):
+        nulls_keys = has_leftovers and step.request.is_plain_patch
+        restores = wiped if step.request.replaces_object else frozenset()
+        if nulls_keys or restores or references:
+            repairs.append(step._replace(nulls_keys=nulls_keys, restores=restores, references=references))
+    return repairs
 
 
 def _change_state_only(call: Call, change: Change, progress: Progress, changed: set[str]) -> Stored:

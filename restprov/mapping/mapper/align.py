@@ -321,6 +321,12 @@ class Node:
             direct.join_by_position()
         return direct.partners, olds, earlier.owners
 
+    def without_theirs(self) -> "Node":
+        """The same object, as if they had none."""
+        node = Node(self.slot, None, "", self.ours, None, self.before)
+        node.data = ABSENT
+        return node
+
     def closed(self, value: Value) -> Value:
         """The value as Terraform holds it, where this node is a document that was opened."""
         for opened, closed in zip((self.ours, self.theirs, self.before), self._closed, strict=True):

@@ -9,14 +9,17 @@ from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from restprov.mapping.mapper.align import Node, Shape, align
+from restprov.mapping.mapper.align import Node, Shape
 from restprov.mapping.mapper.carry import Carrier, Source
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.flatten import source_fields
 from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute
 from restprov.values.documents import ABSENT, Field, deep_merge, find_field, is_blank, nest, without
+from restprov.values.paths import Member
 from restprov.values.types import PRIMITIVES, UNKNOWN, plain
+
+ID_NAMES = ("id", "Id", "ID", "_id", "uid", "uuid")
 
 
 class Removal(Enum):
@@ -42,6 +45,8 @@ class Writer(NamedTuple):
     carries_unsent: bool = False
     # The lineages of attributes that are sent whatever their `sent` says.
     restores: Collection[tuple[str, ...]] = ()
+    # The lineages of attributes that name another object, so that an ID beside one goes stale as it changes.
+    references: Collection[tuple[str, ...]] = ()
 
     def sends(self, attribute: Attribute) -> bool:
         is_in_path = len(attribute.lineage) == 1 and attribute.name in self.in_path
@@ -50,8 +55,8 @@ class Writer(NamedTuple):
 
     def fields(self, node: Node, at: Field = ()) -> dict[str, Any]:
         """The JSON object for a node whose parts are attributes. `at` is its own field."""
-        if at and _names_another(node, ("id",)):
-            node = align(node.attribute, node.ours, None, node.before)
+        if at and (any(_names_another(node, (name,)) for name in ID_NAMES) or _is_new_member(node)):
+            node = node.without_theirs()
         parts = [(child, child.attribute) for child in node.children if not child.attribute.local]
         fields = self._unsent(node, parts, at) if isinstance(node.data, dict) else {}
         # A later one wins: a named field over '@', and a value of ours over one that is carried.
@@ -90,6 +95,8 @@ class Writer(NamedTuple):
                 decided += [attribute.field, *source_fields(attribute), *_hashes_of(child)]
                 if len(attribute.field) > 1 and _names_another(node, attribute.field):
                     decided.append(attribute.field[:-1])
+                if attribute.lineage in self.references and _is_changed(child):
+                    decided += [(*attribute.field[:-1], name) for name in ID_NAMES]
             elif self.sends(attribute):
                 is_all_mapped = attribute.returned == "always" and not attribute.read
                 decided += self.decided_inside(child)
@@ -208,7 +215,7 @@ class Writer(NamedTuple):
         if attribute.clear:
             return attribute.clear[0]
         if attribute.type.kind == "object" and (not attribute.field or holds(attribute, lambda a: a.clear)):
-            return self.fields(align(attribute, None, None, node.before), at) or ABSENT
+            return self.fields(node.without_theirs(), at) or ABSENT
         if self.removal is Removal.OMIT:
             return ABSENT
         return None if attribute.field else {field[0]: None for field in self.decided_inside(node)}
@@ -224,10 +231,20 @@ def _hashes_of(node: Node) -> list[Field]:
 
 def _names_another(node: Node, field: Field) -> bool:
     """Whether we change the `id` at `field`. What lies beside it then describes the wrong object."""
-    return field[-1] == "id" and any(
-        child.attribute.field == field and not (child.is_open or child.theirs is None or child.is_equal)
-        for child in node.children
+    is_id = field[-1] in ID_NAMES
+    return is_id and any(child.attribute.field == field and _is_changed(child) for child in node.children)
+
+
+def _is_new_member(node: Node) -> bool:
+    """Whether it takes the place of another element in a set, which has no positions to pair the two by."""
+    is_in_set = isinstance(node.step, Member) and not node.attribute.key and node.was_set
+    return is_in_set and any(
+        c.attribute.required and c.ours != c.before and _is_changed(c) for c in node.children
     )
+
+
+def _is_changed(node: Node) -> bool:
+    return not (node.is_open or node.theirs is None or node.is_equal)
 
 
 def _merge_into(fields: dict[str, Any], more: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """From the API's object to attribute values."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from restprov.mapping.language.expression import Expression
@@ -115,8 +116,12 @@ def _reader(attribute: Attribute, siblings: Attributes, convert: Converter) -> C
 
 
 def _converter(attribute: Attribute, first: bool) -> Converter:
+    type_ = attribute.type
+    if attribute.compare == "superset" and type_.inner:
+        element = _converter(attribute._replace(type=type_.inner, compare=None), first)
+        return collection(type_.kind, _or_null(element))
     if not attribute.children:
-        return converter(attribute.type)
+        return converter(type_)
     converters = {child.name: _converter(child, first) for child in attribute.children}
     readers, empty = _readers(attribute.children, first, converters), dict.fromkeys(converters)
     # With `read: '@'`, a child can stand for an element that is a bare value.
@@ -134,6 +139,16 @@ def _converter(attribute: Attribute, first: bool) -> Converter:
         return values
 
     return _around(attribute.type, read_object)
+
+
+def _or_null(convert: Converter) -> Converter:
+    """Give null for what doesn't fit, since other people's elements needn't have our type."""
+
+    def lenient(data: Any) -> Value:
+        with suppress(ConversionError):
+            return convert(data)
+
+    return lenient
 
 
 def _around(type_: Type, innermost: Callable[[Any], Value]) -> Converter:

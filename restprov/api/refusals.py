@@ -102,7 +102,7 @@ class Omissions:
         self._guess: tuple[str, set[Field]] = "", set()
 
     def carrier(self) -> Carrier:
-        return Carrier(frozenset(Source), self._entry.preserve, frozenset(self._dropped))
+        return Carrier(self._entry.preserve, frozenset(self._dropped))
 
     def leave_out_masks(self, carried: tuple[Carried, ...], *, untouched: bool) -> bool:
         """Drop each masked value, and say whether there was one. Raises if it may be someone else's."""
@@ -202,7 +202,11 @@ def _members(data: Any) -> Iterator[Carried]:
 
 
 class _Wording:
-    """What a refusal says, without what only repeats the request or lists what is allowed."""
+    """What a refusal says, without what only repeats the request or lists what is allowed.
+
+    In `unknown field "owner", expected one of "name", "acl"`, it names `owner` for certain. In `the owner
+    field is read-only`, `owner` is a guess, which is undone if the next refusal is the same.
+    """
 
     def __init__(self, reply: Reply, fields: dict[str, Any]) -> None:
         self._sent = sent = {(part.field[-1], dump_json(part.value, sort=True)) for part in _members(fields)}

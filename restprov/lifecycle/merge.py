@@ -17,7 +17,7 @@ from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.ownership import asked, owned
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.align import Node, align
-from restprov.mapping.mapper.carry import Carried, Carrier, Source
+from restprov.mapping.mapper.carry import Carried, Carrier
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.expand import Removal, Writer
 from restprov.mapping.mapper.parts import with_write_only
@@ -79,7 +79,7 @@ class Merge:
     def _may_carry(self, attribute: Attribute) -> bool:
         """Whether this attribute's part of the body may hold something that isn't ours."""
         request, name = self._request, attribute.name
-        value, old = self._asked[name], self._change.stored and self._change.stored[name]
+        value, old = self._to_send[name], self._change.stored and self._change.stored[name]
         type_ = attribute.type
         has_parts = type_.kind == "map" or (type_.inner or type_).kind not in PRIMITIVES
         is_readable = attribute.returned == "always"
@@ -94,7 +94,7 @@ class Merge:
     def body(self, current: Found | None, omissions: Omissions) -> Body | None:
         """Build the body on `current`, the object as it is now. None if the request isn't needed."""
         request, scope = self._request, dict(self._scope)
-        carrier = omissions.carrier() if request.carries != "nothing" else Carrier(frozenset())
+        carrier = omissions.carrier() if request.carries != "nothing" else Carrier(enabled=False)
         writer = self._writer._replace(carrier=carrier, untouched=bool(self._progress.untouched))
         if current and request.at_first_read and not request.mentions("current"):
             current = current.first or current
@@ -102,7 +102,7 @@ class Merge:
         data: Any = current.object if current else ABSENT
         is_blind_patch = request.sends_changes_only and not current
         node = align(
-            self._root, self._values if is_blind_patch else self._asked, now, self._before, data=data
+            self._root, self._values if is_blind_patch else self._to_send, now, self._before, data=data
         )
         fields: dict[str, Any] = {}
         if request.mentions("fields"):
@@ -159,7 +159,7 @@ class Merge:
         )
 
     @lazy
-    def _asked(self) -> Object:
+    def _to_send(self) -> Object:
         """The values to send, with `UNKNOWN` for each that is to be carried instead."""
         change = self._change
         can_merge = self._request.carries != "nothing" or self._request.mentions("current")
@@ -247,7 +247,7 @@ def carried_digest(call: Call, state: Object, found: Found) -> bytes:
     It is empty if that is nothing but empty values and the API's bookkeeping.
     """
     found = found.first or found
-    root, carrier = call.mapper_for(state).root, Carrier(frozenset(Source))
+    root, carrier = call.mapper_for(state).root, Carrier()
     node = align(root, state, found.values(call, strict=False), data=found.object)
     Writer("update", in_path=call.entry.identity, carrier=carrier).fields(node)
     leaves = (

@@ -120,7 +120,7 @@ class Baseline:
 
     def match(self, node: Node) -> Match:
         """Compare the side that isn't the state with the record."""
-        if not self._seen or (recorded := self._seen.get(_asked(node))) is None:
+        if not self._seen or (recorded := self._seen.get(_record_key(node))) is None:
             return Match.NO_RECORD
         spellings = _spellings(node)
         if spellings <= recorded:
@@ -130,7 +130,7 @@ class Baseline:
         return Match.TOLERATED if _spellings(node, tolerated=True) & recorded else Match.OTHER
 
     def record(self, node: Node, *, tolerated: bool = False) -> None:
-        self._seen.setdefault(_asked(node), set()).update(_spellings(node, tolerated=tolerated))
+        self._seen.setdefault(_record_key(node), set()).update(_spellings(node, tolerated=tolerated))
 
     def note_drift(self, node: Node) -> None:
         self._drifted.add(_digest(_KEY, *_location(node, with_elements=False)))
@@ -188,7 +188,7 @@ def _digest(size: int, *parts: str) -> bytes:
     return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).digest()
 
 
-def _asked(node: Node) -> bytes:
+def _record_key(node: Node) -> bytes:
     """A value is known by itself, wherever it lies, so its record outlives a new name or field."""
     if not is_stored(node):
         return _digest(_KEY, *_location(node))

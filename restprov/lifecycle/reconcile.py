@@ -8,7 +8,8 @@ filled in. `align` lines these up leaf by leaf, and three pure tables decide:
     plan_table    nothing, a change to the state alone, an update, or a replacement
     apply_table   what to record, and what to report
 
-Each table's rows are its `return` lines, and the first that applies wins. docs/ownership.md has examples.
+In each, the first row that applies wins. A stored value is *unowned* if it came from an import and no apply
+has seen the configuration set it. docs/ownership.md has the same tables in words, with examples.
 """
 
 from enum import Enum, IntEnum, auto

@@ -2,6 +2,15 @@
 
 It goes through objects, maps, lists and sets, and on into `json` and `dynamic` values. Reconciling and
 merging both use it, so they agree on which element is which and on what a leaf is.
+
+`ours` is always the side that asks, and `theirs` the side that may hold more:
+
+| For | `ours` | `theirs` | `before` | `reply` |
+|---|---|---|---|---|
+| a refresh | the state | the API's object | | yes |
+| a plan | the configuration | the state | | no |
+| a merge | the values to send | the API's object | the state | yes |
+| the read after a write | the new state | the API's object | the old state | yes |
 """
 
 from collections.abc import Iterator
@@ -297,7 +306,7 @@ class Node:
         direct.join_equal()
         if not before:
             is_new = self.parent is not None and self.parent.was_set
-            direct.join_named()
+            direct.join_named(new=range(len(ours) if is_new else 0))
             if not (slot.is_shared and (is_new or is_at_top)):
                 direct.join_by_position()
             return direct.partners, [None] * len(ours), {}
@@ -305,7 +314,7 @@ class Node:
         edits.join_equal()
         edits.join_named()
         olds = edits.join_by_position(all_ours=True)
-        # An edited element is found by what it was. What we have only now added can't be theirs by name.
+        # An edited element is found by what it was.
         if None not in direct.partners and len(ours) == len(theirs):
             return direct.partners, olds, {}
         earlier = Pairing(slot, before, theirs, reply=self.reply)
@@ -315,8 +324,7 @@ class Node:
             other = None if old is None else earlier.partners[old]
             if other is not None and direct.partners[one] is None and other not in direct.owners:
                 direct.join(one, other)
-        was_ours = {one for one, old in enumerate(olds) if old is not None}
-        direct.join_named(was_ours if slot.is_shared and not slot.in_document else None)
+        direct.join_named(new={one for one, old in enumerate(olds) if old is None})
         if not slot.is_shared:
             direct.join_by_position()
         return direct.partners, olds, earlier.owners

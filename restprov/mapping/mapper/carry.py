@@ -36,14 +36,18 @@ class Carrier:
     """
 
     def __init__(
-        self, sources: Set[Source], listed: tuple[Field, ...] | None = None, dropped: Set[Field] = frozenset()
+        self,
+        listed: tuple[Field, ...] | None = None,
+        dropped: Set[Field] = frozenset(),
+        *,
+        enabled: bool = True,
     ) -> None:
-        self._sources, self._listed, self._dropped = sources, listed, dropped
+        self._enabled, self._listed, self._dropped = enabled, listed, dropped
         self.carried: list[Carried] = []
 
     def allows(self, field: Field, source: Source) -> bool:
         # An element has its list's field, which can't be dropped without losing ours too.
-        return source in self._sources and (source is Source.SHARED or field not in self._dropped)
+        return self._enabled and (source is Source.SHARED or field not in self._dropped)
 
     def note(self, field: Field, value: Any, source: Source) -> None:
         self.carried.append(Carried(field, value, source))

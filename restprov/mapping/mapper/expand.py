@@ -2,6 +2,8 @@
 
 This is a three-way merge. Where `ours` has a value, it is sent. Where only `before` has one, it is
 removed. Everywhere else, the API's own JSON is carried as it came. A create merges with nothing.
+
+`UNKNOWN` in `ours` stands for a value that the state has and the configuration doesn't set, so it is carried.
 """
 
 from collections import deque
@@ -38,7 +40,7 @@ class Writer(NamedTuple):
     removal: Removal = Removal.OMIT
     # Top-level attributes that the request's path carries instead.
     in_path: Collection[str] = ()
-    carrier: Carrier = Carrier(frozenset())
+    carrier: Carrier = Carrier(enabled=False)
     # All that the API's object has beside our values is the API's own, so a removed object goes whole.
     untouched: bool = False
     # Even the attributes that this request doesn't send go back as they came.

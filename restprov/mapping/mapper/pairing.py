@@ -4,12 +4,14 @@ With `key`, elements pair by it and by nothing else. Otherwise equal elements pa
 equal required children, then the rest by position if the length is unchanged.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Container
 from itertools import islice
 
 from restprov.mapping.mapper.compare import comparable, equivalent
 from restprov.mapping.mapper.slots import Slot
 from restprov.mapping.model import Attribute
+from restprov.values.documents import ABSENT
 from restprov.values.equality import is_empty
 from restprov.values.types import UNKNOWN, Value, has_unknown, is_null
 
@@ -34,6 +36,8 @@ def covers(slot: Slot, ours: Value, theirs: Value, reply: bool = True) -> bool:
     """Whether `theirs` has all that `ours` sets. A `reply` may leave out what is empty or unreadable."""
     if ours is UNKNOWN or theirs is UNKNOWN or (not slot.in_document and ours == theirs):
         return True
+    if theirs is ABSENT:
+        return False
     if slot.is_document or slot.in_document:
         theirs = slot.opened(theirs)[1]
         slot, ours = slot.opened(ours)
@@ -120,22 +124,34 @@ class Pairing:
         others = iter(range(len(self._theirs)))
         return [next((other for other in others if self._fits(self._slot, one, other)), None) for one in mine]
 
-    def join_named(self, among: set[int] | None = None) -> Partners:
-        """Pair by `key`, or else by the required children. `among` limits which of ours take part."""
+    def join_named(self, new: Container[int] = ()) -> Partners:
+        """Pair by `key`, or else by the required children. `new` has those of ours that are being added."""
         slot, attribute = self._slot, self._slot.attribute
         if attribute.key:
             children = tuple(child for child in attribute.children if child.name in attribute.key)
             self._join_covered(Slot(attribute._replace(children=children), slot.type))
             return self.partners
         mine, free = self._free()
-        by_name = defaultdict(list)
+        names = [self._name(other, element) for other, element in enumerate(self._theirs if mine else [])]
+        counts, by_name = Counter(names), defaultdict(list)
         for other in reversed(free if mine else []):
-            by_name[self._name(other, self._theirs[other])].append(other)
+            by_name[names[other]].append(other)
         for one in mine:
-            name = self._name(one, self._ours[one]) if among is None or one in among else None
-            if name and by_name[name]:
+            if not (name := self._name(one, self._ours[one])) or not by_name[name]:
+                continue
+            # A wrong guess in a shared collection would overwrite someone else's element.
+            is_unsure = counts[name] > 1 or (one in new and self._contradict(one, by_name[name][-1], name))
+            if not (slot.is_shared and is_unsure):
                 self.join(one, by_name[name].pop())
         return self.partners
+
+    def _contradict(self, one: int, other: int, name: _Leaves) -> bool:
+        """Whether two elements set a leaf to different values, and have no real name in common."""
+        if any(names.rpartition(".")[2] in _NAMING_MEMBERS for names, _ in name):
+            return False
+        slot = self._slot.inner(one)
+        ours, theirs = (_leaves(slot, side, self._reply) for side in (self._ours[one], self._theirs[other]))
+        return not dict(ours - theirs).keys().isdisjoint(dict(theirs))
 
     def join_by_position(self, *, all_ours: bool = False) -> Partners:
         """Pair the rest, if the length is unchanged. `all_ours` says that no element is someone else's."""

@@ -325,6 +325,15 @@ def test_editing_how_elements_pair_causes_no_write(shop, keys):
     shop.assert_settled()
 
 
+def test_an_attribute_whose_structure_is_edited_counts_as_newly_mapped(shop):
+    shop.serve("meta: map(string)")
+    shop.settle()
+    shop.held["meta"] = {"a": "1"}
+    shop.remap("meta: {type: object, attributes: {a: string}}")
+    shop.settle(name="b")
+    assert shop.held == {"name": "b", "meta": {"a": "1"}}
+
+
 def test_compare_by_sees_the_providers_arguments_in_a_plan_and_in_a_read(shop):
     shop.provider, shop.settings["realm"] = "{name: shop, attributes: {realm: string}}", "corp"
     by = "replace(@, join('', ['@', scope().provider.realm]), '')"

@@ -45,6 +45,23 @@ def test_an_unreadable_value_that_only_a_replacement_could_send_changes_the_stat
     assert shop.preview(seed="newer").action == "replace"
 
 
+@pytest.mark.parametrize(("keys", "held"), [("", "new-secret"), ("force_new: true", "old-secret")])
+def test_a_masked_value_counts_as_one_that_cannot_be_read(shop, keys, held):
+    shop.serve(f"pin: {{type: string, compare: echo, {keys}}}", view=lambda item: item | {"pin": "****"})
+    shop.import_held(pin="old-secret")
+    assert shop.attempt(pin="new-secret").ok["pin"] == "new-secret"
+    assert shop.held["pin"] == held
+    shop.assert_settled()
+
+
+def test_a_plan_that_would_write_is_refused_while_a_required_attribute_is_null(shop):
+    shop.serve("seed: {type: string, required: true, returned: never}", view=without("seed"))
+    shop.import_held(seed="old")
+    shop.assert_settled()
+    (error,) = shop.attempt(name="b").errors
+    assert "seed" in error and shop.writes == []
+
+
 def test_after_the_first_write_setting_an_unreadable_fixed_value_replaces_the_object(shop):
     shop.serve("seed: {type: string, returned: never, force_new: true}", view=without("seed"))
     shop.import_held()

@@ -6,6 +6,7 @@ from copy import deepcopy
 import pytest
 
 from restprov.cli.main import main
+from tests.lifecycle.one_object import PATCHES
 
 CHILDREN = "attributes: {name: {type: string, required: true}, port: integer}"
 A, B, C, THEIRS = ({"name": name, "port": 1} for name in ("a", "b", "c", "theirs"))
@@ -62,7 +63,7 @@ def assert_holds(shop, type_, *names):
 
 
 @each_type
-@pytest.mark.parametrize("style", ["PUT", "shallow PATCH", "deep PATCH", "merge_patch", "json_patch"])
+@pytest.mark.parametrize("style", ["PUT", *PATCHES])
 def test_each_write_keeps_theirs_and_the_state_has_only_ours(shop, type_, style):
     shop.serve(f"items: {{compare: superset, type: {type_}}}", style)
     shop.settle(items=configured(type_, "a", "b"))
@@ -150,6 +151,35 @@ def test_in_a_shared_list_position_never_pairs_one_of_ours_with_one_of_theirs(sh
     assert sorted(shop.held["items"], key=len) == [{"port": 1}, {"port": 2, "note": "theirs"}]
 
 
+def test_a_mapped_child_that_someone_sets_in_a_typed_element_of_ours_is_drift(shop):
+    shop.serve(f"items: {{type: list(object), compare: superset, {CHILDREN}}}")
+    shop.settle(items=[{"name": "a"}])
+    shop.held["items"] = [A, THEIRS]
+    assert shop.refresh()["items"] == [A]
+    shop.settle()
+    assert shop.held["items"] == [{"name": "a"}, THEIRS]
+
+
+@pytest.mark.parametrize("type_", ["list(string)", "set(string)"])
+def test_taking_superset_off_plans_to_remove_their_elements(shop, type_):
+    shop.serve(f"items: {{type: {type_}, compare: superset}}")
+    shop.settle(items=["a"])
+    add_theirs(shop, type_)
+    shop.settle(name="b")
+    shop.remap(f"items: {type_}")
+    plan = shop.preview()
+    assert (sorted(shop.stored["items"]), plan["items"]) == (["a", "theirs"], ["a"])
+
+
+def test_in_a_shared_collection_required_children_pair_only_where_they_leave_no_doubt(shop):
+    shop.serve(f"items: {{type: list(object), compare: superset, {CHILDREN}}}")
+    shop.settle(items=[A])
+    namesakes = [A | {"port": 2}, A | {"port": 3}]
+    shop.held["items"] = deepcopy(namesakes)
+    shop.settle()
+    assert sorted(shop.held["items"], key=lambda item: item["port"]) == [A, *namesakes]
+
+
 KEYED = "type: list(object), key: name, attributes: {name: string, port: integer}"
 TWO_KEYS = "type: list(object), key: [name, port], attributes: {name: string, port: integer, host: string}"
 REQUIRED = f"type: list(object), {CHILDREN}"
@@ -166,6 +196,8 @@ PAIRINGS = {
     "by required children": (REQUIRED, [A, B], [C, B2, A2], [None, 1, 0]),
     "required children before position": (REQUIRED, [A, B], [B2, A2], [1, 0]),
     "by position": (PLAIN, [A, B], [A2, B2], [0, 1]),
+    "the most alike in a set": (PLAIN.replace("list", "set"), [B, A], [A2, B2], [1, 0]),
+    "not in a set if required children differ": (REQUIRED.replace("list", "set"), [A], [B], [None]),
     "not by position in another length": (PLAIN, [A, B], [A2, B, C], [None, 1, None]),
     **{
         f"by {name} in a document": (

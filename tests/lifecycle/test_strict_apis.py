@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -90,17 +91,17 @@ def test_the_fields_that_a_refusal_names_are_dropped_and_no_others(shop, wording
     assert shop.bodies[-1] == {"name": "b"} | THEIRS
 
 
-def test_a_refused_field_inside_an_element_is_dropped_and_its_siblings_stay(shop):
+def test_a_refused_field_inside_an_element_is_dropped_and_its_siblings_stay(shop, style):
     def store(item):
         return item | {"rules": [rule | {"uid": "u"} for rule in item["rules"]]}
 
-    shop.serve("rules: {type: list(object), attributes: {port: integer}}", store=store)
+    shop.serve("rules: {type: list(object), attributes: {port: integer}}", style, store=store)
     refusal = Reply(422, {"message": 'unknown field "rules[0].uid"'})
-    shop.api.on("PUT /things/1", lambda request: refusal if b"uid" in request.body else None)
+    shop.api.on("* /things/1", lambda request: refusal if b"uid" in request.body else None)
     shop.settle(rules=[{"port": 1}, {"port": 2}])
     shop.held["rules"][1]["note"] = "x"
-    shop.settle(name="b")
-    assert shop.bodies[-1] == {"name": "b", "rules": [{"port": 1}, {"port": 2, "note": "x"}]}
+    shop.settle(rules=[{"port": 3}, {"port": 2}])
+    assert shop.held["rules"] == [{"port": 3, "uid": "u"}, {"port": 2, "note": "x", "uid": "u"}]
 
 
 @pytest.mark.parametrize("wording", NAMELESS)
@@ -125,6 +126,15 @@ def test_a_refusal_that_names_nothing_stops_the_update_of_an_object_that_someone
 def test_an_imported_object_is_never_untouched(shop):
     serve_strictly(shop, NAMELESS["prose"])
     shop.import_held(**OWN)
+    (error,) = shop.attempt(name="b").errors
+    assert "preserve" in error and shop.held["name"] == "a"
+
+
+def test_an_object_whose_create_could_not_be_read_back_counts_as_touched(shop):
+    serve_strictly(shop, NAMELESS["prose"])
+    shop.api.on("GET /things/1", 403, times=1)
+    shop.stored = replace(shop.attempt(), tainted=False)
+    assert shop.stored.errors
     (error,) = shop.attempt(name="b").errors
     assert "preserve" in error and shop.held["name"] == "a"
 
@@ -181,6 +191,26 @@ def test_a_refusal_of_a_configured_value_is_an_error_and_wipes_nothing(shop):
     assert shop.held == {"name": "a", "size": 1} | THEIRS
 
 
+@pytest.mark.parametrize(
+    ("text", "touched", "goes_on"),
+    [
+        ("`min_size` must be below `max_size`", False, True),
+        ("`min_size` must be below `max_size`", True, False),
+        ("can't set `min_size`: unknown field `max_size`", True, True),
+    ],
+)
+def test_a_refusal_that_also_names_a_changed_field_may_be_about_its_value(shop, text, touched, goes_on):
+    shop.serve("min_size: integer", store=lambda item: {"max_size": 5} | item)
+    shop.api.on("PUT /things/1", lambda request: Reply(422, text) if "max_size" in request.json else None)
+    shop.settle(min_size=1)
+    shop.held.update({"max_size": 3} if touched else {})
+    result = shop.attempt(min_size=9)
+    assert [text in error for error in result.errors] == ([] if goes_on else [True])
+    assert shop.held == {"name": "a"} | (
+        {"min_size": 9, "max_size": 5} if goes_on else {"min_size": 1, "max_size": 3}
+    )
+
+
 def test_a_dropped_field_that_vanishes_is_named_in_a_warning(shop):
     shop.serve(fills=OWN, store=lambda item: item | {"health": "good"})
     refusal = Reply(400, {name: ["This is read-only."] for name in OWN})
@@ -196,6 +226,7 @@ MASKS = [
     {"pin": "sk-***abc"},
     {"pin": "•••"},
     {"url": "https://ada:***@example.test"},
+    {"dsn": "host=db password=*** port=1"},
     {"pin": "REDACTED"},
     {"pin": "[redacted]"},
     {"pin": "<hidden>"},
@@ -227,6 +258,7 @@ def test_a_mask_stops_the_update_of_an_object_that_someone_changed(shop, mask):
 
 def test_text_that_only_resembles_a_mask_is_carried(shop):
     texts = {"glob": "**/*.py", "note": "and so on...", "mode": "hidden", "help": "Names are redacted here"}
+    texts |= {"banner": "*** do not edit ***", "code": "/*** generated ***/\nx = 1"}
     shop.serve()
     shop.settle()
     shop.held.update(texts)

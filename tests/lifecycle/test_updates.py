@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from restprov.cli.main import main
-from tests.lifecycle.one_object import PATCHES, PLAIN_PATCHES, WHOLE, without
+from tests.lifecycle.one_object import PATCHES, PLAIN_PATCHES, STYLES, WHOLE, OneObject, without
 
 RULES = "rules: {type: list(object), attributes: {port: integer}}"
 LIMITS = "limits: {type: object, attributes: {cpu: integer, memory: integer}}"
@@ -128,13 +128,11 @@ def test_the_update_that_follows_a_create_keeps_what_the_create_filled_in(shop, 
     assert shop.held == {"name": "a", "mode": "fast", "quota": 50, "acl": ["x"]}
 
 
-@pytest.mark.parametrize("style", [style for style in (*WHOLE, *PATCHES) if style != "wrapped PUT"])
 def test_adopting_changes_only_what_the_configuration_sets(shop, style):
     attributes = f"name: string, flag: bool, labels: map(string), {LIMITS}, note: {{type: string, clear: ''}}"
-    shop.serve(style=style)
-    update = [line for line in shop.path.read_text().splitlines() if "update:" in line]
-    keys = ["path: /things/1", "create: PUT", "read: GET /things/1", "adopt: true", *map(str.strip, update)]
-    shop.map("\n".join([*keys, f"attributes: {{{attributes}}}"]))
+    shop.server = OneObject(shop.api, style)
+    keys = "path: /things/1\nread: GET /things/1\nadopt: true"
+    shop.map(f"{keys}\n{STYLES[style]}\nattributes: {{{attributes}}}")
     theirs = {"flag": True, "note": "n", "unmapped": 7}
     shop.server.held = theirs | {"name": "old", "labels": {"a": "0", "b": "0"}, "limits": {"memory": 8}}
     shop.settle(labels={"a": "1"}, limits={"cpu": 1})
@@ -179,6 +177,26 @@ def test_what_is_carried_depends_on_the_request_and_on_preserve(shop, keys):
     shop.settle(limits={"cpu": 1})
     assert not shop.attempt(name="b").errors
     assert [write.json for write in shop.writes if write.body] == [{"name": "b"} | CARRIED[keys]]
+
+
+@pytest.mark.parametrize("style", [style for style in STYLES if style != "wrapped PUT"])
+def test_under_read_list_an_update_keeps_their_additions_and_what_the_api_filled_in(shop, style):
+    attributes = f"quota: integer, {RULES}, members: {{type: list(string), compare: superset}}"
+    shop.serve(attributes, style, LISTED, fills=UNSET)
+    shop.settle(rules=[{"port": 1}], members=["ada"])
+    shop.held["members"].append("theirs")
+    shop.held["rules"][0]["note"] = "x"
+    shop.settle(rules=[{"port": 2}], members=[])
+    assert shop.held == UNSET | {"name": "a", "rules": [{"port": 2, "note": "x"}], "members": ["theirs"]}
+
+
+@pytest.mark.parametrize("style", PATCHES)
+def test_under_read_false_a_patch_is_built_from_the_state_alone(shop, style):
+    shop.serve("size: integer, note: string", style, "read: false", fills=UNSET)
+    shop.settle(size=1, note="n")
+    shop.settle(size=2, note=None)
+    assert shop.held == UNSET | {"name": "a", "size": 2}
+    assert [request.method for request in shop.api.requests] == ["POST", "PATCH"]
 
 
 def test_a_form_carries_unset_attributes_and_no_unmapped_field(shop):
@@ -236,6 +254,7 @@ def test_after_the_plan_a_configured_value_is_sent_as_planned_and_an_unset_one_a
     shop.held.update(size=9, quota=80, tier="gold")
     assert not shop.carry_out(plan).errors
     assert shop.held == {"name": "b", "size": 1, "quota": 80, "tier": "gold"}
+    shop.assert_settled(name="b")
 
 
 @pytest.mark.parametrize(
@@ -269,6 +288,49 @@ def test_the_fields_beside_a_changed_id_describe_the_old_object_and_are_not_carr
     assert shop.held["site"] == {"id": 1, "label": "Oslo"}
     shop.settle(site=2)
     assert shop.held["site"] == {"id": 2}
+
+
+def test_a_second_request_leaves_out_an_old_id_that_made_the_api_ignore_a_new_name(shop):
+    sites = [{"id": 1, "name": "oslo"}, {"id": 2, "name": "rome"}]
+
+    def store(item):
+        by = "id" if "id" in item["site"] else "name"
+        return item | {"site": next(site for site in sites if site[by] == item["site"][by])}
+
+    shop.serve("site: {type: string, field: site.name}", store=store)
+    shop.settle(site="oslo")
+    shop.settle(site="rome")
+    assert [body["site"] for body in shop.bodies] == [{"id": 1, "name": "rome"}, {"name": "rome"}]
+
+
+@pytest.mark.parametrize(("config", "carried"), [({"password": "pw-4c1d"}, {}), ({}, {"password_hash": "h"})])
+def test_the_hash_of_a_secret_is_carried_unless_the_secret_is_sent(shop, config, carried):
+    password = "password: {type: string, sensitive: true, returned: never}"
+    shop.serve(password, view=lambda item: without("password")(item) | {"password_hash": "h"})
+    shop.settle(**config)
+    shop.settle(name="b")
+    assert shop.bodies == [{"name": "b"} | config | carried]
+
+
+def test_deep_merge_carries_an_attribute_in_the_path_and_the_default_body_does_not(shop):
+    shop.server = OneObject(shop.api)
+    for update, carried in [("PUT", {}), ("{body: 'deep_merge(current, fields)'}", {"name": "1"})]:
+        attributes = "{name: {type: string, required: true}, size: integer}"
+        shop.map(f"path: /things/{{name}}\nupdate: {update}\nattributes: {attributes}")
+        shop.api.on("GET /things/1", lambda _: shop.held | {"name": "1"})
+        shop.server.held = {"size": 1}
+        shop.import_("1")
+        shop.settle(name="1", size=2)
+        assert shop.bodies == [{"size": 2} | carried]
+
+
+def test_the_members_of_a_list_that_is_not_shared_are_sent_as_planned(shop):
+    shop.serve("members: list(string)")
+    shop.settle(members=["ada"])
+    plan = shop.preview(name="b")
+    shop.held["members"].append("bob")
+    assert shop.carry_out(plan).diagnostics == ()
+    assert shop.held == {"name": "b", "members": ["ada"]}
 
 
 def test_removing_an_object_removes_only_the_leaves_that_the_plan_shows(shop, style):

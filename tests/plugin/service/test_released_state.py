@@ -17,7 +17,6 @@ from tests.support.client import Client, Result
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "format_1_shared"
 RESOURCES = {one["name"]: one for one in parse_json((FOLDER / "state.json").read_bytes())["resources"]}
-SECRETS = {"imported": {"pin": "1234"}, "rewritten": {"pin": "5678", "login": {"user": "ada", "key": "k-1"}}}
 UNMAPPED = {"colour", "device"}
 
 
@@ -145,8 +144,9 @@ def assert_plan_is_empty(workspace, *options):
     assert (plan.changed, plan.exit_code, plan.warnings) == ({}, 0, [])
 
 
-def assert_secrets_are_kept(item, name):
-    assert item.items() >= SECRETS.get(name, {}).items()
+def assert_only_the_name_changed(item, name):
+    """Whatever others added, the API filled in or an import kept is as the release left it."""
+    assert item | {"name": name} == by_name(released_objects().values())[name]
 
 
 def test_it_plans_empty_before_and_after_a_refresh_is_saved(released, api):
@@ -232,15 +232,15 @@ def test_an_attribute_that_is_mapped_along_with_the_upgrade_is_no_drift(tmp_path
 
 
 @pytest.mark.parametrize("options", [(), ("-refresh=false",)], ids=["refreshed", "unrefreshed"])
-def test_a_rename_as_the_first_apply_leaves_an_empty_plan_and_the_secrets(released, objects, options):
+def test_a_rename_as_the_first_apply_changes_nothing_else(released, objects, options):
     released.env["TF_VAR_suffix"] = "-2"
     plan = released.plan(*options)
     assert list(plan.actions.values()) == ["update"] * len(RESOURCES)
     assert all(changed == {"name"} for changed in plan.changed.values())
     assert released.apply_plan().warnings == []
     assert objects().keys() == {f"{name}-2" for name in RESOURCES}
-    for name in SECRETS:
-        assert_secrets_are_kept(objects()[f"{name}-2"], name)
+    for name in RESOURCES:
+        assert_only_the_name_changed(objects()[f"{name}-2"], name)
     assert_plan_is_empty(released)
 
 
@@ -253,5 +253,5 @@ def test_each_object_survives_two_renames(client, objects, name, refresh):
         plan = client.plan(stored.type, config, client.refresh(stored).ok if refresh else stored)
         stored = client.apply(plan)
         assert (plan.action, plan.diagnostics, stored.diagnostics) == ("update", (), ())
-        assert_secrets_are_kept(objects()[new_name], name)
+        assert_only_the_name_changed(objects()[new_name], name)
         assert_plans_nothing(client, config, stored)

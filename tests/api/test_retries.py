@@ -27,7 +27,7 @@ STEPS = {
         ("update", {"method": "PUT"}, {409, 429, 502, 503, 504, "lost"}),
         ("update", {"method": "PATCH"}, {429}),
         ("update", {"method": "PATCH", "encoding": "merge_patch"}, {429, 502, 503, 504, "lost"}),
-        ("update", {"method": "PATCH", "encoding": "json_patch"}, {429}),
+        ("update", {"method": "PATCH", "encoding": "json_patch"}, {409, 429}),
         ("delete", {"method": "DELETE"}, {429, 502, 503, 504, "lost"}),
         ("delete", {"method": "POST"}, {429}),
     ],

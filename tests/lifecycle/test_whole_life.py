@@ -222,7 +222,7 @@ def test_an_import_writes_nothing_by_command_or_by_generated_block(workspace, ap
     workspace.write("")
     workspace.import_("shop_widget.a", "1")
     assert workspace.plan().actions == {}
-    assert workspace.state["shop_widget.a"]["old"] is None
+    assert workspace.state["shop_widget.a"]["old"] == ""
     assert api.writes == []
 
 

@@ -2,19 +2,25 @@
 
 import argparse
 import itertools
+import math
 import os
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from restprov.testing.workspace import CLIS, Workspace
 from tests.reliability import sequences
 from tests.reliability.cores import MAPPINGS, CliCore, GrpcCore
 from tests.reliability.faults import KINDS, LASTING
+from tests.reliability.fields import cores as field_cores
+from tests.reliability.fields import scripts as field_scripts
+from tests.reliability.fields import sequences as field_sequences
 from tests.reliability.load import is_level, load_scripts, plugin_usage
 from tests.reliability.model import STYLES
 from tests.reliability.scripts import AUTHS, CHANGES, random_script
@@ -44,6 +50,42 @@ def real_clis(options):
             yield from sequences.run(core, scripts)
 
 
+class Tally(NamedTuple):
+    """What is counted of a sequence that another process ran."""
+
+    script: tuple
+    requests: int
+    struck: list
+    broken: None = None
+
+
+def fields(options):
+    """On every core. A sequence that breaks a promise runs here again, for its story."""
+    seeds = range(options.seed, options.seed + (options.count or 10_000))
+    with ProcessPoolExecutor() as pool:
+        tallies = pool.map(_tally, seeds, chunksize=field_scripts.SEEDS_PER_MAPPING)
+        for seed, tally in zip(seeds, tallies, strict=True):
+            yield tally or field_sequences.simulate(field_scripts.random_script(seed))
+
+
+def _tally(seed):
+    sequence = field_sequences.simulate(field_scripts.random_script(seed))
+    return None if sequence.broken else Tally(sequence.script, sequence.requests, sequence.struck)
+
+
+def fields_by_clis(options):
+    """Each seed is another mapping's, and a run of a CLI takes up to 50 of them."""
+    stride = field_scripts.SEEDS_PER_MAPPING
+    seeds = range(options.seed, options.seed + (options.count or 200) * stride, stride)
+    batches = list(CLIS) * math.ceil(len(seeds) / 50 / len(CLIS))
+    for index, cli in enumerate(batches):
+        if scripts := [field_scripts.random_script(seed, length=4) for seed in seeds[index :: len(batches)]]:
+            with MockApi() as api, tempfile.TemporaryDirectory() as folder:
+                yield from field_sequences.run(
+                    field_cores.CliCore(Workspace(cli, Path(folder)), api), scripts
+                )
+
+
 def cli_load(options):
     with _cli_core("terraform", "token", max_retries=4) as core:
         yield from _under_load(core, options.count or 1_000)
@@ -71,7 +113,15 @@ def _cli_core(cli, auth, max_retries):
         yield CliCore(Workspace(cli, Path(folder)), api, auth, max_retries)
 
 
-PARTS = {"random": simulated, "sweep": sweep, "clis": real_clis, "cli-load": cli_load, "grpc-load": grpc_load}
+PARTS = {
+    "random": simulated,
+    "sweep": sweep,
+    "clis": real_clis,
+    "fields": fields,
+    "fields-clis": fields_by_clis,
+    "cli-load": cli_load,
+    "grpc-load": grpc_load,
+}
 
 
 def _run(name, options):
@@ -81,7 +131,8 @@ def _run(name, options):
         totals.update(sequences=1, steps=len(sequence.script.steps), requests=sequence.requests)
         totals.update(faults=len(sequence.struck), broken=bool(sequence.broken))
         if sequence.broken and totals["broken"] <= _MOST_SHOWN:
-            print(shrunk(sequence), end="\n\n", flush=True)
+            shrink = field_sequences.shrunk if isinstance(sequence, field_sequences.Sequence) else shrunk
+            print(shrink(sequence), end="\n\n", flush=True)
     figures = ", ".join(f"{count:,} {what}" for what, count in totals.items())
     print(f"  {figures}, in {time.perf_counter() - started:.0f} s", flush=True)
     return totals["broken"]

@@ -85,11 +85,11 @@ class GrpcCore(StateInMemory):
 
 
 class CliCore:
-    def __init__(self, workspace, api, auth, max_retries):
+    def __init__(self, workspace, api, auth, max_retries, mapping=None):
         self.gateway, self._provider = _served(api, auth, max_retries)
         self._workspace = workspace
         self._state_file = workspace.directory / "terraform.tfstate"
-        workspace.install(MAPPINGS / f"{auth}.yaml")
+        workspace.install(mapping or MAPPINGS / f"{auth}.yaml")
 
     def state(self):
         return {
@@ -127,14 +127,14 @@ class CliCore:
         for message in self._run(changes, "plan").messages:
             if message["type"] == "planned_change":
                 address = message["change"]["resource"]["addr"]
-                changes[_user_in(address)].append((address, message["change"]["action"]))
+                changes[user_in(address)].append((address, message["change"]["action"]))
         return changes
 
     def _run(self, errors, command, *arguments):
         result = self._workspace.run(command, "-json", f"-parallelism={PARALLELISM}", *arguments, fails=None)
         assert bool(result.errors) == bool(result.exit_code), result.output
         for error in result.errors:
-            errors[_user_in(f"{error.address} {error}")].append((error.address, str(error)))
+            errors[user_in(f"{error.address} {error}")].append((error.address, str(error)))
         return result
 
     def _configure(self, users, importing):
@@ -148,7 +148,7 @@ class CliCore:
         self._workspace.write(json.dumps({key: one for key, one in blocks.items() if one}), "main.tf.json")
 
 
-def _user_in(text):
+def user_in(text):
     found = re.search(r"[./](t\d+)[_/]", text)
     assert found, f"this names no user: {text}"
     return found[1]

@@ -61,6 +61,10 @@ def _with_body(reply, body):
     return reply if reply.status == 204 else Reply(reply.status, body, {"Content-Type": "application/json"})
 
 
+def _text(body):
+    return (body or b"").decode()
+
+
 class Front:
     """What stands in front of one tenant during one run."""
 
@@ -96,9 +100,8 @@ class Front:
         else:
             reply = _INSTEAD.get(kind) or serve(request, self._replica if kind == "stale read" else None)
             reply = _AFTER[kind](reply) if kind in _AFTER else reply
-        self.log.append(
-            f"{request} -> {'nothing' if reply.drop else reply.status}" + f" [{kind}]" * bool(kind)
-        )
+        sent = " ".join([str(request), *filter(None, [request.headers.get("if-match"), _text(request.body)])])
+        self.log.append(f"{sent} -> {'nothing' if reply.drop else reply.status}" + f" [{kind}]" * bool(kind))
         return reply
 
     def finish(self):

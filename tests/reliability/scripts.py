@@ -60,6 +60,10 @@ def simpler(script):
     """Each script that has one step, change or fault less."""
     if script.auth != "token":
         yield script._replace(auth="token")
+    yield from with_lighter_steps(script)
+
+
+def with_lighter_steps(script):
     steps = script.steps
     for index, step in enumerate(steps):
         lighter = [

@@ -13,9 +13,9 @@ from tests.reliability.user import User
 
 
 class Sequence:
-    def __init__(self, name, script):
+    def __init__(self, user, script):
         self.script = script
-        self.user = User(name, script.style)
+        self.user = user
         self.story = []
         self.struck = []  # the kind of each fault that met a request
         self.requests = 0
@@ -34,7 +34,7 @@ class Sequence:
 
 def run(core, scripts, *, converge_each_step=True):
     """The scripts have one auth and one length. All stop once any has broken a promise."""
-    sequences = [Sequence(f"t{index}", script) for index, script in enumerate(scripts)]
+    sequences = [Sequence(User(f"t{index}", script.style), script) for index, script in enumerate(scripts)]
     rounds = list(zip(*(script.steps for script in scripts), strict=True))
     for steps in rounds:
         _take_step(core, sequences, steps)
@@ -45,7 +45,8 @@ def run(core, scripts, *, converge_each_step=True):
     return sequences
 
 
-def _watched(core, command, sequences, faults):
+def watched(core, command, sequences, faults):
+    """Runs a core's command under each sequence's faults, and adds what happened to its story."""
     for sequence, own in zip(sequences, faults, strict=True):
         core.gateway.fronts[sequence.user.name] = Front(sequence.user.tenant, own)
     errors = command([sequence.user for sequence in sequences])
@@ -65,7 +66,7 @@ def _take_step(core, sequences, steps):
         sequence.story.append(f"apply after {step.changes}")
         for change, label in step.changes:
             sequence.user.change(change, label, in_state=sequence.user.address(label) in before)
-    errors = _watched(core, core.apply, sequences, [step.faults for step in steps])
+    errors = watched(core, core.apply, sequences, [step.faults for step in steps])
     state, forget = core.state(), []
     for sequence, step in zip(sequences, steps, strict=True):
         user, own = sequence.user, errors[sequence.user.name]
@@ -88,10 +89,10 @@ def _converge_and_go_back(core, sequences):
     before = [(dict(s.user.tenant.things), s.user.imports, len(s.story)) for s in sequences]
     for sequence in sequences:
         sequence.story.append("apply and plan without faults")
-    errors = _watched(core, core.apply, sequences, calm)
+    errors = watched(core, core.apply, sequences, calm)
     for sequence in sequences:
         sequence.user.imports = {}
-    changes, state = _watched(core, core.changes, sequences, calm), core.state()
+    changes, state = watched(core, core.changes, sequences, calm), core.state()
     for sequence, (things, imports, told) in zip(sequences, before, strict=True):
         user = sequence.user
         with sequence.judging():

@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 from unittest import mock
@@ -25,7 +26,7 @@ from tests.reliability.faults import REFUSED, Fault, Gateway
 from tests.reliability.scripts import simpler, single_fault
 from tests.support.mock_api import Request
 
-_BASE_URL = "http://127.0.0.1"  # Nothing is sent there.
+BASE_URL = "http://127.0.0.1"  # Nothing is sent there.
 
 
 class _Object(NamedTuple):
@@ -34,13 +35,13 @@ class _Object(NamedTuple):
     tainted: bool
 
 
-class _Clock(threading.Event):
+class Clock(threading.Event):
     """A run that is never stopped, and in which waiting takes no time."""
 
     now = 1.0
 
     def wait(self, timeout=None):
-        _Clock.now += max(timeout, 0) + 1e-6
+        Clock.now += max(timeout, 0) + 1e-6
         return False
 
 
@@ -50,7 +51,7 @@ class _Wire:
 
     def exchange(self, request, seconds, stopping, **_):
         headers = {name.lower(): value for name, value in request.headers}
-        target = request.url.removeprefix(_BASE_URL)
+        target = request.url.removeprefix(BASE_URL)
         reply = self._answer(Request(request.method, target, headers, request.content, 0))
         stopping.wait(seconds if reply.delay else 0.001)
         body = reply.body
@@ -67,7 +68,7 @@ class _Wire:
 @cache
 def _compiled(auth):
     mapping = load_mapping(MAPPINGS / f"{auth}.yaml")
-    config = {"base_url": _BASE_URL, "max_retries": 2, **CREDENTIALS[auth]}
+    config = {"base_url": BASE_URL, "max_retries": 2, **CREDENTIALS[auth]}
     return read_settings(mapping.provider, config), {n: Mapper(e) for n, e in mapping.resources.items()}
 
 
@@ -76,7 +77,7 @@ class Core(StateInMemory):
 
     def __init__(self, auth, gateway):
         super().__init__(gateway)
-        self._clock = _Clock()
+        self._clock = Clock()
         self._settings, self._mappers = _compiled(auth)
 
     def changes(self, users):
@@ -147,12 +148,18 @@ def _action(mapper, config, stored, tainted):
     return "replace" if tainted or planned.replaces else "update" if planned.state != stored.state else None
 
 
-def simulate(script):
-    gateway = Gateway()
+@contextmanager
+def network(gateway):
+    """Hands every request to `gateway`, on a clock that only waiting moves."""
     with (
         mock.patch.object(transport, "Transport", lambda *_: _Wire(gateway.answer)),
-        mock.patch("time.monotonic", lambda: _Clock.now),
+        mock.patch("time.monotonic", lambda: Clock.now),
     ):
+        yield gateway
+
+
+def simulate(script):
+    with network(Gateway()) as gateway:
         return sequences.run(Core(script.auth, gateway), [script])[0]
 
 
@@ -166,9 +173,9 @@ def at_each_request(style, auth, change, kind, count):
             return
 
 
-def shrunk(sequence):
+def shrunk(sequence, simulate=simulate, simpler=simpler):
     """The shortest sequence that breaks the same promise."""
     for script in simpler(sequence.script):
         if (trial := simulate(script)).broken and trial.broken.check == sequence.broken.check:
-            return shrunk(trial)
+            return shrunk(trial, simulate, simpler)
     return sequence

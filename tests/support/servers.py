@@ -316,6 +316,8 @@ def run_kubernetes():
         box.start(
             "kube-apiserver",
             f"--etcd-servers={store}",
+            # This etcd can't tell the cache that it is up to date, so a new watch would time out.
+            "--watch-cache=false",
             "--bind-address=127.0.0.1",
             f"--secure-port={port}",
             "--advertise-address=127.0.0.1",
@@ -349,7 +351,8 @@ def _finalize_namespaces(http):
         suppress(httpx.TransportError),  # The server's end is this thread's too.
         http.stream("GET", "/api/v1/namespaces", params=watch, timeout=None) as events,
     ):
-        for event in map(json.loads, events.iter_lines()):
+        for event in map(json.loads, events.raise_for_status().iter_lines()):
+            assert event["type"] != "ERROR", event
             if event["type"] == "ADDED":
                 namespace = event["object"] | {"spec": {"finalizers": []}}
                 del namespace["metadata"]["resourceVersion"]

@@ -116,7 +116,7 @@ class Merge:
             return Body(scope, Sent(fields, self._carried_in(fields, carrier), data))
         old_scope = self._old_scope(writer._replace(carrier=omissions.carrier()), now, data)
         changes = merge_patch(old_scope["fields"], fields)
-        patch = self._patch(scope, old_scope, changes, data)
+        patch = self._patch(scope, old_scope, changes, node)
         return Body(scope, Sent(fields, self._carried_in(changes, carrier), data), patch) if patch else None
 
     def _old_scope(self, writer: Writer, now: Object | None, data: Any) -> Scope:
@@ -126,9 +126,12 @@ class Merge:
         root = self._call.mapper.within(scope).root
         # Just after a create, the API has only what every write sends.
         writer = writer._replace(occasion="always") if change.follows_create else writer
+        if old and now is None:
+            # A set in another order is no change, and sent unread it would lose what its elements carry.
+            old = old | {a.name: self._values[a.name] for a in root.children if not self._has_changed(a)}
         return scope | {"fields": writer.fields(align(root, old or blank(root.children), now, data=data))}
 
-    def _patch(self, scope: Scope, old_scope: Scope, changes: dict[str, Any], data: Any) -> Any:
+    def _patch(self, scope: Scope, old_scope: Scope, changes: dict[str, Any], node: Node) -> Any:
         """The body of a merge patch or a JSON Patch. It is empty if nothing changes."""
         body = self._request.body
         assert body is not None
@@ -138,8 +141,9 @@ class Merge:
         if not isinstance(new, dict):
             return new  # The mapping wrote the operations itself.
         old = body.evaluate(scope | old_scope)
-        existing = body.evaluate(scope | {"fields": data}) if isinstance(data, dict) else old
-        return list(json_patch(old, new, existing))
+        existing = body.evaluate(scope | {"fields": node.data}) if isinstance(node.data, dict) else old
+        removed = {id(leaf.data) for leaf in node.leaves() if leaf.is_map_element and leaf.is_unset}
+        return list(json_patch(old, new, existing, removed))
 
     @lazy
     def _writer(self) -> Writer:

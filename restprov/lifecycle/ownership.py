@@ -46,7 +46,8 @@ def _keep(node: Node, baseline: Baseline) -> Value:
     if node.is_attribute and node.parent and (is_indivisible or node.is_unset):
         may_stay = may_stay_unset(attribute) if node.is_unset else _may_keep_stored(node)
         if may_stay and all(plan_table(leaf, baseline) is OnPlan.NOTHING for leaf in node.leaves()):
-            return node.theirs
+            is_imported = attribute.nested or any(map(baseline.is_unowned, (node, *node.leaves())))
+            return node.theirs if is_imported else node.ours
         if not attribute.nested or (node.is_unset and not (may_stay and node.shape is Shape.OBJECT)):
             return node.ours
     if node.is_leaf or node.ours is ABSENT:
@@ -55,7 +56,12 @@ def _keep(node: Node, baseline: Baseline) -> Value:
     if node.shape is Shape.LIST:
         return [value for value in values if value is not ABSENT]
     value = node.rebuilt(values, like=node.ours)
-    return None if node.is_unset and is_blank(plain(value)) else value
+    if not node.is_unset:
+        return value
+    if is_blank(plain(value)):
+        return None
+    # An object that stays in part keeps the children that the API decides.
+    return value | {str(child.step): child.theirs for child in node.children if child.attribute.computed}
 
 
 def _may_keep_stored(node: Node) -> bool:

@@ -151,10 +151,18 @@ class Baseline:
 
     def is_disowned(self, node: Node) -> bool:
         """Whether an apply has seen the configuration leave out this very node."""
-        return bool(self._unowned) and _unowned_key(node, stored_side(node)) in self._unowned
+        if not self._unowned:
+            return False
+        if _unowned_key(node, value := stored_side(node)) in self._unowned:
+            return True
+        # A mapping that loses or retypes a child gives each element another key, but no new scalars.
+        is_reshaped = node.is_element and node.is_shared and self.is_newly_mapped(node)
+        return is_reshaped and bool(keys := _scalar_keys(node, value)) and keys <= self._unowned
 
     def disown(self, node: Node, value: Value) -> None:
         self._unowned.add(_unowned_key(node, value))
+        if node.is_element and node.is_shared:
+            self._unowned |= _scalar_keys(node, value)
 
     def own_all(self) -> None:
         """Take every stored value for the configuration's."""
@@ -234,6 +242,17 @@ def _unowned_key(node: Node, value: Value) -> bytes:
     is_in_list = any(part.is_element for part in node.ancestry())
     text = _fingerprint(node, value) if is_in_list and value is not ABSENT else ""
     return _digest(_KEY, text, *_location(node, with_elements=False))
+
+
+def _scalar_keys(element: Node, value: Value) -> set[bytes]:
+    keys, location = set(), _location(element, with_elements=False)
+    pending = [] if value is ABSENT else [json_data(element.slot.type, value)]
+    while pending:
+        if isinstance(data := pending.pop(), dict | list):
+            pending += data.values() if isinstance(data, dict) else data
+        elif data is not None:
+            keys.add(_digest(_KEY, "scalar", as_text(data), *location))
+    return keys
 
 
 def _untyped(data: Any) -> str:

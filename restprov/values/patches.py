@@ -1,6 +1,6 @@
 """The difference between two JSON objects, as a merge patch or a JSON Patch."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from restprov.values.documents import ABSENT
@@ -21,24 +21,29 @@ def merge_patch(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]
 
 
 def json_patch(
-    before: dict[str, Any], after: dict[str, Any], existing: dict[str, Any], pointer: str = ""
+    before: dict[str, Any],
+    after: dict[str, Any],
+    existing: dict[str, Any],
+    goes_whole: Container[int] = (),
+    pointer: str = "",
 ) -> Iterator[dict[str, Any]]:
     """The RFC 6902 operations that make the changes from one object to the other in an `existing` third.
 
     Only `add` may name a member that isn't there, and adding or removing an object where one exists would
     wipe what else is in it. No library's diff takes a third object into account.
+    `goes_whole` has the `id` of each existing object that is to be removed with all that is in it.
     """
     for name in before | after:
         old, new, now = (side.get(name, ABSENT) for side in (before, after, existing))
         path = f"{pointer}/{name.replace('~', '~0').replace('/', '~1')}"
         if canonical(DYNAMIC, old) == canonical(DYNAMIC, new):
             continue
-        if new is ABSENT and _holds_more(now, old):
-            yield from json_patch(old, {}, now, path)
+        if new is ABSENT and id(now) not in goes_whole and _holds_more(now, old):
+            yield from json_patch(old, {}, now, goes_whole, path)
         elif new is ABSENT:
             yield from [] if now is ABSENT else [{"op": "remove", "path": path}]
         elif isinstance(new, dict) and isinstance(now, dict):
-            yield from json_patch(old if isinstance(old, dict) else {}, new, now, path)
+            yield from json_patch(old if isinstance(old, dict) else {}, new, now, goes_whole, path)
         else:
             yield {"op": "add" if now is ABSENT else "replace", "path": path, "value": new}
 

@@ -196,3 +196,22 @@ def test_an_unset_optional_attribute_is_planned_as_null_and_never_as_unknown(sho
         plan = shop.preview(name=name, login={})
         assert (plan["note"], plan["login"]) == (None, {"user": None, "key": None})
         shop.settle(name=name, login={})
+
+
+def test_other_peoples_elements_stay_theirs_when_the_mapping_loses_a_child(shop):
+    rules = "note: string, rules: {type: set(object), compare: superset, attributes: {%s}}"
+    shop.serve(rules % "host: string, port: integer")
+    held = [{"host": "ours", "port": 1}, {"host": "theirs", "port": 2}]
+    shop.import_held(rules=held)
+    assert shop.attempt(note="a", rules=held[:1]).diagnostics == ()
+    shop.remap(rules % "host: string")
+    shop.settle(note="b", rules=[{"host": "ours"}])
+    assert shop.held["rules"] == held
+
+
+@pytest.mark.parametrize("keys", ["optional: true, computed: true", "computed: true", "default: blue"])
+def test_an_unset_object_that_stays_keeps_the_children_that_the_api_decides(shop, keys):
+    children = f"shade: {{type: string, default: light}}, colour: {{type: string, {keys}}}"
+    shop.serve(f"style: {{type: object, attributes: {{{children}}}}}")
+    shop.import_held(style={"shade": "light", "colour": "red"})
+    shop.assert_settled()

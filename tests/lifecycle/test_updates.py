@@ -440,3 +440,19 @@ def test_check_refuses_a_preserve_that_is_malformed_or_could_not_take_effect(sho
     assert main(["check", str(shop.path)]) == 1
     (error,) = "".join(capsys.readouterr()).splitlines()
     assert "shop.yaml:7:" in error and "preserve" in error and words in error
+
+
+def test_a_merge_patch_leaves_out_a_set_that_is_only_in_another_order(shop):
+    shop.serve("rules: {type: set(object), attributes: {host: string}}", "merge_patch")
+    shop.settle(rules=[{"host": "a"}, {"host": "b"}])
+    shop.settle(name="b", rules=[{"host": "b"}, {"host": "a"}])
+    assert shop.bodies == [{"name": "b"}]
+
+
+@pytest.mark.parametrize("more", ["", "preserve: [acl]", "preserve: false"])
+def test_a_json_patch_removes_a_maps_object_whole(shop, more):
+    shop.serve("backends: {type: map(object), attributes: {host: string}}", "json_patch", more)
+    shop.settle(backends={"a": {"host": "x"}, "b": {"host": "y"}})
+    shop.held["backends"]["a"]["weight"] = 1
+    shop.settle(backends={"b": {"host": "y"}})
+    assert shop.held["backends"] == {"b": {"host": "y"}}

@@ -7,6 +7,7 @@ from tests.support.mock_api import Reply
 from tests.support.openapi import ID, STRING, Drafted, array, crud, document, operation, record, ref
 
 # Each resource has one argument that ends in the stage's name, so the second stage updates them all.
+KEPT = "keeps an imported value"
 GITEA = """
     locals {
       stage = "STAGE"
@@ -134,8 +135,11 @@ def test_twelve_resources_drafted_from_giteas_own_document_live_their_whole_life
     workspace.write("".join(blocks), "imports.tf")
     # An import reads what the server filled in, which the configuration doesn't have.
     assert set(workspace.plan().actions.values()) <= {"no-op", "update"}
-    assert workspace.apply_plan().warnings == []
-    assert workspace.plan().actions == {}
+    # The draft doesn't declare those defaults. Each is reported once, or at each plan if it is fixed.
+    reported = [found for found in workspace.apply_plan().warnings if not found.summary.endswith(KEPT)]
+    assert all("may be the API's default" in found.detail for found in reported)
+    settled = workspace.plan()
+    assert settled.actions == {} and all(found.summary.endswith(KEPT) for found in settled.warnings)
     assert gitea_objects(workspace.state) == objects
 
     workspace.destroy()

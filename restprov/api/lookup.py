@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from restprov.api.build import Overrides
 from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone
-from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts
+from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts, tells_any
 from restprov.api.pages import Pager
 from restprov.api.reply import Reply
 from restprov.api.send import send
@@ -152,7 +152,8 @@ def _read(call: Call, values: Object, scope: Scope, *, first_only: bool) -> Foun
     """Make the entry's reads in order, and merge their objects."""
     first, *later = call.entry.requests["read"]
     found = _first_read(call, first, values, scope)
-    if first_only or not later:
+    # Only beside the other parts does it show whether a reply with no attribute in it is the object.
+    if not later or (first_only and tells_any(call, values, found.object)):
         return found
     parts = [(first, found.reply)]
     for request in later:

@@ -31,7 +31,7 @@ def check_parts(call: Call, values: Object, whole: Object, parts: list[tuple[Req
         if whole[a.name] is None and not (a.in_path or a.keep_if_absent)
     ):
         for request, reply in parts:
-            if reply.status < 300 and not request.capture and not _tells_any(call, values, reply.object):
+            if reply.status < 300 and not request.capture and not tells_any(call, values, reply.object):
                 raise reply.lacks("a part of the object", request)
 
 
@@ -54,7 +54,7 @@ def _holds_object(call: Call, request: Request, values: Object, reply: Reply) ->
     # As in a resource's data source, where nothing tells which attributes the object always has.
     only_results = entry.identity and own and data and not any(a.configurable for a in own)
     expects = only_results or any(_is_expected(call, a, values) for a in needed if a.type.kind in PRIMITIVES)
-    return not expects or _tells_any(call, values, data)
+    return not expects or tells_any(call, values, data)
 
 
 def _is_expected(call: Call, attribute: Attribute, values: Object) -> bool:
@@ -69,7 +69,7 @@ def _readable(call: Call) -> list[Attribute]:
     return [attribute for attribute in call.entry.attributes if attribute.returned == "always"]
 
 
-def _tells_any(call: Call, values: Object, data: Any) -> bool:
+def tells_any(call: Call, values: Object, data: Any) -> bool:
     """Whether the data has a value for any attribute."""
     reader = call.mapper_for(values).reader
     return any(

@@ -456,3 +456,14 @@ def test_a_json_patch_removes_a_maps_object_whole(shop, more):
     shop.held["backends"]["a"]["weight"] = 1
     shop.settle(backends={"b": {"host": "y"}})
     assert shop.held["backends"] == {"b": {"host": "y"}}
+
+
+def test_an_update_is_not_built_on_a_first_read_that_is_not_the_object(shop, api):
+    shop.serve("size: integer", more="read: ['GET /things/{id}', 'GET /things/{id}/size']")
+    api.on("GET /things/1/size", lambda _: {"size": 1})
+    shop.settle(size=1)
+    shop.held["owner"] = "them"
+    plan = shop.preview(name="b")
+    api.on("GET /things/1", lambda _: {"status": "ok"})
+    assert shop.carry_out(plan).errors
+    assert shop.held == {"name": "a", "size": 1, "owner": "them"}

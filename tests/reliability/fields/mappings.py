@@ -8,6 +8,7 @@ from restprov.values.types import UNKNOWN
 from tests.reliability.fields.api import KEY
 from tests.reliability.fields.shape import FIELDS, GENERATED, THING, fields_of, joined, lineage, place_of
 from tests.reliability.fields.values import restricted
+from tests.reliability.promises import Broken
 
 UPDATES = {
     "put": "PUT",
@@ -256,6 +257,8 @@ class Schema:
         if value is UNKNOWN:
             return value
         if attribute.type == "json":
+            if not isinstance(value, str):
+                raise Broken("inconsistent", f"{attribute.place} is {value!r}, which isn't a string")
             return json.loads(value)
         return _each_object(
             attribute, value, lambda item: self.fields(item, attribute.place, defaults=defaults)

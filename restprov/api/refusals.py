@@ -163,7 +163,8 @@ class Omissions:
     def _may_go_unnamed(self, part: Carried, untouched: bool) -> bool:
         """Whether a field may be dropped although no refusal names it."""
         listed = self._entry.preserve
-        if part.source is Source.RESENT or any(_overlap(part.field, field) for field in listed or ()):
+        is_listed = any(_overlap(part.field, field) for field in listed or ())
+        if is_listed or part.source in (Source.RESENT, Source.SHARED):
             return False
         return untouched or (listed is not None and part.source is Source.READ_ONLY)
 

@@ -61,7 +61,8 @@ def _keep(node: Node, baseline: Baseline) -> Value:
     if is_blank(plain(value)):
         return None
     # An object that stays in part keeps the children that the API decides.
-    return value | {str(child.step): child.theirs for child in node.children if child.attribute.computed}
+    decided = (child for child in node.children if child.attribute.computed)
+    return value | {str(child.step): child.closed(child.theirs) for child in decided}
 
 
 def _may_keep_stored(node: Node) -> bool:

@@ -209,9 +209,10 @@ def test_other_peoples_elements_stay_theirs_when_the_mapping_loses_a_child(shop)
     assert shop.held["rules"] == held
 
 
-@pytest.mark.parametrize("keys", ["optional: true, computed: true", "computed: true", "default: blue"])
-def test_an_unset_object_that_stays_keeps_the_children_that_the_api_decides(shop, keys):
-    children = f"shade: {{type: string, default: light}}, colour: {{type: string, {keys}}}"
+@pytest.mark.parametrize("type_", ["string", "json"])
+@pytest.mark.parametrize("keys", ["optional: true, computed: true", "computed: true", "default: '1'"])
+def test_an_unset_object_that_stays_keeps_the_children_that_the_api_decides(shop, keys, type_):
+    children = f"shade: {{type: string, default: light}}, colour: {{type: {type_}, {keys}}}"
     shop.serve(f"style: {{type: object, attributes: {{{children}}}}}")
     shop.import_held(style={"shade": "light", "colour": "red"})
     shop.assert_settled()

@@ -287,3 +287,18 @@ def test_a_configured_value_that_looks_like_a_mask_is_sent(shop):
     shop.settle(pin="****")
     shop.settle(name="b")
     assert shop.held == {"name": "b", "pin": "****"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "ours"), [("optional: true, computed: true", None), ("compare: superset", [{"host": "ours"}])]
+)
+def test_a_silent_refusal_does_not_cost_the_apis_elements_their_mapped_children(shop, api, keys, ours):
+    rules, added = [*(ours or []), {"host": "system"}], [{"created": "then"}]
+    shop.serve(
+        f"rules: {{type: list(object), {keys}, attributes: {{host: string}}}}",
+        store=lambda item: item | added.pop() | {"rules": rules} if added else item,
+    )
+    shop.settle(rules=ours)
+    api.on("PUT /things/1", lambda request: 400 if "created" in request.json else shop.server.update(request))
+    assert not shop.attempt(name="b").errors
+    assert shop.held["rules"] == rules

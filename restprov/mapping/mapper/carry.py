@@ -18,7 +18,7 @@ class Source(Enum):
     UNSET = auto()
     # It is someone else's element of a shared collection.
     SHARED = auto()
-    # Every update sends it, but the API or `ignore_changes` decides its value.
+    # Every update sends it, but the API or `ignore_changes` decides its value, or it is in such an element.
     RESENT = auto()
 
 

@@ -171,7 +171,7 @@ class Writer(NamedTuple):
         attribute = node.attribute
         if node.data is ABSENT or not node.is_readable:
             return ABSENT
-        is_resent = node.ours is UNKNOWN and (attribute.required or attribute.computed)
+        is_resent = any(map(_is_resent, node.ancestry()))
         source = Source.SHARED if node.is_element else Source.RESENT if is_resent else Source.UNSET
         if attribute.children and node.theirs is not None and self.carrier.allows(at, source):
             data = self._parts(node, at)  # Child by child, since some may be unreadable or translated.
@@ -221,6 +221,13 @@ class Writer(NamedTuple):
         if self.removal is Removal.OMIT:
             return ABSENT
         return None if attribute.field else {field[0]: None for field in self.decided_inside(node)}
+
+
+def _is_resent(node: Node) -> bool:
+    """Whether every update sends it with its mapped parts: the API decides it, or it is someone's element."""
+    if node.is_element:
+        return node.is_open
+    return node.ours is UNKNOWN and (node.attribute.required or node.attribute.computed)
 
 
 def _hashes_of(node: Node) -> list[Field]:

@@ -13,10 +13,10 @@ NAME = {"type": "string", "required": True}
 
 
 def test_first_only_leaves_out_later_reads_and_what_they_would_tell(open_call, api):
-    api.on("GET /widgets/1", {"size": 2})
+    api.on("GET /widgets/1", {"id": "1", "size": 2})
     attributes = {"id": {"type": "string", "computed": True}, "name": NAME}
     call = open_call({"attributes": attributes, "read": ["GET /widgets/{id}", "GET /widgets/{id}/name"]})
-    assert find(call, ONE, first_only=True).object == {"size": 2}
+    assert find(call, ONE, first_only=True).object == {"id": "1", "size": 2}
     assert api.log == ["GET /widgets/1"]
 
 

@@ -3,6 +3,7 @@
 import time
 
 from restprov.api.call import Call
+from restprov.api.errors import RequestError
 from restprov.api.reply import Reply
 from restprov.api.report import Exchange
 from restprov.http.auth.signer import Signer
@@ -18,7 +19,22 @@ def sign_and_exchange(call: Call, request: HttpRequest, signer: Signer) -> Reply
         try:
             signed = flow.send(reply)
         except StopIteration:
-            return reply
+            break
+    # A web page is refused later, with its title.
+    if reply.is_garbled_success and not reply.is_page:
+        _report_garbled(call, reply)
+    return reply
+
+
+def _report_garbled(call: Call, reply: Reply) -> None:
+    """Fail a read. A write has happened, so the rest of its reply, such as an ID, must still count."""
+    summary = "The API's reply isn't valid text"
+    advice = (
+        'The API must send UTF-8, or name its charset in Content-Type. An "Accept" header may ask for either.'
+    )
+    if reply.request.safe and not reply.request.confidential:
+        raise RequestError(summary, f"{reply.outline}. {advice}", reply)
+    call.report.warn(summary, f"{reply.outline}, so the values with such bytes were left out. {advice}")
 
 
 def exchange(call: Call, request: HttpRequest) -> Reply:

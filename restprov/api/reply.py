@@ -1,10 +1,10 @@
 """An HTTP response as a mapping sees it: decoded, with its object selected, and quotable in errors."""
 
-import json
 import re
 from typing import Any
 
 from restprov.http.messages import HttpResponse
+from restprov.http.text import body_text, readable_header
 from restprov.mapping.language.expression import Condition
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Request
@@ -15,21 +15,32 @@ from restprov.values.jsontext import dump_json, parse_json, shape_of
 _COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
 _MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
-_CHARSET = re.compile(r'charset="?([\w-]+)', re.I)
 _HTML = re.compile(
     r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b", re.I | re.S
 )
 
 
 class Reply(HttpResponse):
-    """A response with its body parsed. `object` is the part of the body that `select` picks."""
+    """A response with its body parsed. `object` is the part of the body that `select` picks.
+
+    A body that doesn't decode has a `decode_error`. `text` then has U+FFFD for bad bytes, to be quoted.
+    In a success, whose values may be stored and sent back, `body` has null for each text with such a mark.
+    """
 
     def __init__(self, response: HttpResponse) -> None:
         super().__init__(response.request, response.status, response.header_lines, response.content)
         headers = self.headers
-        self.text = text = _decode(self.content, headers.get("content-type", ""))
+        self.decode_error: str | None = None
+        try:
+            text = body_text(self.content, headers.get("content-type", ""))
+        except UnicodeDecodeError as error:
+            self.decode_error = f"isn't valid {error.encoding.upper()} ({error.reason} at byte {error.start})"
+            text = self.content.decode(error.encoding, "replace")
+        self.text = text
         self.is_blank = not text or text.isspace()
-        self.body = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
+        self._quotable = None if self.is_blank else _parse(text.removeprefix("\ufeff"), headers)
+        self.is_garbled_success = self.decode_error is not None and 200 <= self.status < 300
+        self.body = _without_garbled(self._quotable) if self.is_garbled_success else self._quotable
         self.object = self.body
         # Why `select` gave nothing, for whoever needs the object.
         self.select_error: Diagnostic | None = None
@@ -41,21 +52,21 @@ class Reply(HttpResponse):
         """What `response` holds in expressions."""
         return {
             "status": self.status,
-            "headers": self.headers,
+            "headers": {name: readable_header(value) for name, value in self.headers.items()},
             "body": self.body,
-            "text": self.text,
+            "text": None if self.is_garbled_success else self.text,
             "object": self.object,
         }
 
     @property
     def is_page(self) -> bool:
         """Whether it is a web page, such as a gateway's login form."""
-        return isinstance(self.body, str) and bool(_HTML.match(self.body))
+        return isinstance(self._quotable, str) and bool(_HTML.match(self._quotable))
 
     @property
     def is_cut_off(self) -> bool:
         """Whether it starts like JSON and isn't."""
-        return isinstance(self.body, str) and self.body.lstrip().startswith(("{", "["))
+        return isinstance(self._quotable, str) and self._quotable.lstrip().startswith(("{", "["))
 
     def select(self, request: Request, scope: Scope) -> Scope:
         """Pick out the object, and return the scope that sees this reply."""
@@ -77,7 +88,7 @@ class Reply(HttpResponse):
     def quote(self, secrets: Secrets) -> str:
         """Return the API's own message, masked and on one line."""
         if self.is_page:
-            title = re.search(r"<title[^>]*>([^<]*)", str(self.body), re.IGNORECASE)
+            title = re.search(r"<title[^>]*>([^<]*)", str(self._quotable), re.IGNORECASE)
             text = "an HTML page" + (f', "{secrets.mask(title[1]).strip()}"' if title else "")
         else:
             text = _message(secrets.mask_data(self.body))
@@ -88,6 +99,8 @@ class Reply(HttpResponse):
         """The request, and what came back, without any of its values."""
         if self.is_blank:
             return f"{self} with no body"
+        if self.decode_error:
+            return f"{self} with a body that {self.decode_error}"
         if isinstance(self.body, str):
             return f"{self} with text that isn't JSON"
         return f"{self} with the shape {shape_of(self.body)}"
@@ -123,12 +136,12 @@ def _one_line(masked: str) -> str:
     return text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE)
 
 
-def _decode(content: bytes, content_type: str) -> str:
-    charset = _CHARSET.search(content_type)
-    try:
-        return content.decode(charset[1] if charset else json.detect_encoding(content), "replace")
-    except (LookupError, UnicodeError):  # It names no charset that exists.
-        return content.decode(errors="replace")
+def _without_garbled(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _without_garbled(item) for name, item in data.items() if "\ufffd" not in name}
+    if isinstance(data, list):
+        return list(map(_without_garbled, data))
+    return None if isinstance(data, str) and "\ufffd" in data else data
 
 
 def _parse(text: str, headers: dict[str, str]) -> Any:

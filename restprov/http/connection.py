@@ -29,6 +29,7 @@ class Connection(httpcore.SyncBackend):
         self.pool = httpcore.ConnectionPool(
             context, proxy, keepalive_expiry=_IDLE_SECONDS, network_backend=self
         )
+        self.is_proxied = proxy is not None
         self._socket: socket.socket | None = None
         # TLS takes the socket over as it shakes hands, so until the first reply we hold a copy.
         self._copy: socket.socket | None = None
@@ -43,6 +44,17 @@ class Connection(httpcore.SyncBackend):
     def note_socket(self, response: httpcore.Response) -> None:
         """Remember the socket that the response came on, which under TLS is a new one."""
         self._socket = response.extensions["network_stream"].get_extra_info("socket")
+
+    @property
+    def has_unread_bytes(self) -> bool:
+        """Whether more came than the reply. httpcore would take it for the start of the next one.
+
+        It notices bytes that wait in the socket, but not those in its parser, and has no public way to them.
+        """
+        layer: Any = next(iter(self.pool.connections), None)
+        while hasattr(layer, "_connection"):
+            layer = layer._connection
+        return isinstance(layer, httpcore.HTTP11Connection) and bool(layer._h11_state.trailing_data[0])
 
     def end(self) -> None:
         if self._copy:

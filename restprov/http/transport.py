@@ -1,25 +1,25 @@
 """Carries requests over kept-alive connections, with a hard limit on time and on size."""
 
-import io
 import re
 import threading
 import time
 from collections import defaultdict
 from ssl import SSLContext
+from typing import Any
 
 import httpcore
 
+from restprov.http.codings import acceptable, decompressed
 from restprov.http.connection import Connection
 from restprov.http.context import CHECK_INTERVAL
-from restprov.http.headers import layered
+from restprov.http.headers import combined, layered
 from restprov.http.messages import HttpRequest, HttpResponse, NoReply
 from restprov.http.options import ClientOptions
 from restprov.http.proxies import proxy_for
+from restprov.http.text import header_bytes, header_text
 from restprov.http.urls import Origin, authority_of, target_of
 
 MAX_REPLY_BYTES = 128 * 2**20
-# The most that gzip can shrink anything by.
-_BEST_COMPRESSION = 1032
 _ERRORS = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError, httpcore.ProxyError)
 _CERTIFICATE_ALERT = re.compile(r"ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA)")
 
@@ -46,11 +46,17 @@ class Transport:
                 self._watching = True
                 threading.Thread(target=self._watch, daemon=True).start()
         try:
-            response = connection.pool.handle_request(_httpcore_request(request, seconds))
+            response = connection.pool.handle_request(
+                _httpcore_request(request, seconds, connection.is_proxied)
+            )
             connection.note_socket(response)
             content = _read(response)
             if connection.cut:  # A body that ends with its connection would pass for whole.
                 raise httpcore.ReadTimeout
+            lines = [(name.decode().lower(), header_text(value)) for name, value in response.headers]
+            headers = combined(lines)
+            if connection.has_unread_bytes or _announces_stray_body(request.method, response.status, headers):
+                connection.pool.close()
         except _ERRORS as error:
             raise _no_reply(error, connection, seconds) from None
         finally:
@@ -58,11 +64,8 @@ class Transport:
                 connection.end()
                 self._busy.discard(connection)
                 idle.append(connection)
-        headers = [
-            (name.decode().lower(), value.decode(errors="replace")) for name, value in response.headers
-        ]
-        encoding = ",".join(value for name, value in headers if name == "content-encoding").lower()
-        return HttpResponse(request, response.status, headers, _decompressed(content, encoding))
+        content = decompressed(content, headers.get("content-encoding", ""), _check_size)
+        return HttpResponse(request, response.status, lines, content)
 
     def close(self) -> None:
         with self._guard:
@@ -95,19 +98,42 @@ class Transport:
         return self._context
 
 
-def _httpcore_request(request: HttpRequest, seconds: float) -> httpcore.Request:
+def _httpcore_request(request: HttpRequest, seconds: float, is_proxied: bool) -> httpcore.Request:
     (scheme, host, port), content = request.origin, request.content
     has_length = content is not None or request.method in ("POST", "PUT", "PATCH")
     length = [("Content-Length", str(len(content or b"")))] if has_length else []
     headers = layered([("Host", authority_of(request.origin))], request.headers, length, fold=True)
+    extensions: dict[str, Any] = {"timeout": {"connect": seconds, "read": seconds, "write": seconds}}
+    if is_proxied and ":" in host:
+        # httpcore writes the host to a proxy as it is given, and an IPv6 address needs brackets there.
+        host, extensions["trace"] = f"[{host}]", _unbracket_for_tls
     # A proxy is told the whole URL, and some pass a default port on to an API that doesn't expect it.
     shown_port = None if (scheme, port) == ("http", 80) else port
     return httpcore.Request(
         request.method,
         httpcore.URL(scheme=scheme, host=host, port=shown_port, target=target_of(request.url)),
-        headers=[(name.encode(), value.encode(errors="replace")) for name, value in headers],
+        headers=[
+            (name.encode(), header_bytes(acceptable(value) if name.lower() == "accept-encoding" else value))
+            for name, value in headers
+        ],
         content=[content] if content else (),
-        extensions={"timeout": {"connect": seconds, "read": seconds, "write": seconds}},
+        extensions=extensions,
+    )
+
+
+def _unbracket_for_tls(event: str, arguments: dict[str, Any]) -> None:
+    """Check a tunnel's certificate against the bare address. httpcore's tunnel ignores `sni_hostname`."""
+    if event.endswith(".start_tls.started"):
+        arguments["server_hostname"] = arguments["server_hostname"].strip("[]")
+
+
+def _announces_stray_body(method: str, status: int, headers: dict[str, str]) -> bool:
+    """Whether a reply that ends with its head (RFC 9112, 6.3) describes a body, which may yet follow it."""
+    if method != "HEAD" and status not in (204, 304):
+        return False
+    return (
+        "transfer-encoding" in headers
+        or headers.get("content-length", headers.get("content-type", "0")) != "0"
     )
 
 
@@ -120,23 +146,6 @@ def _read(response: httpcore.Response) -> bytes:
     finally:
         response.close()
     return b"".join(chunks)
-
-
-def _decompressed(content: bytes, encoding: str) -> bytes:
-    if not content or not re.search("gzip|deflate|br|zstd|compress", encoding):
-        return content
-    if encoding not in ("gzip", "x-gzip"):
-        raise NoReply("the reply is compressed in a way that wasn't asked for", sent=True, transient=False)
-    import gzip
-    import zlib
-
-    try:
-        if len(content) * _BEST_COMPRESSION > MAX_REPLY_BYTES:
-            # Seeking keeps nothing of what it unpacks.
-            _check_size(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(MAX_REPLY_BYTES + 1))
-        return gzip.decompress(content)
-    except (OSError, EOFError, zlib.error):
-        raise NoReply("the reply's compression is damaged", sent=True) from None
 
 
 def _check_size(size: int) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote_plus, urlencode, urljoin, urlsplit
 
+from restprov.http.text import header_bytes
 from restprov.values.diagnostics import Diagnostic
 
 Origin = tuple[str, str, int]
@@ -38,7 +39,7 @@ def target_of(url: str) -> str:
     _, _, path, query, _ = urlsplit(url)
     if "/." in path:
         path = urljoin("http://host", f"/.{path}").removeprefix("http://host")
-    return quote((path or "/") + (f"?{query}" if query else ""), safe=_PUNCTUATION, errors="replace")
+    return quote(header_bytes((path or "/") + (f"?{query}" if query else "")), safe=_PUNCTUATION)
 
 
 def request_line(method: str, url: str) -> str:

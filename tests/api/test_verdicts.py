@@ -69,6 +69,8 @@ def test_no_page_cut_text_or_refusal_passes_for_gone(connect, api, answer):
         ("latin-1", 'application/json; charset="ISO-8859-1"'),
         ("utf-8", "application/json; charset=unheard-of"),
         ("utf-8", "text/html"),
+        ("utf-8", "application/json;charset=ISO-8859-1"),
+        ("cp1252", "text/plain; charset=windows-1252"),
     ],
 )
 def test_a_reply_is_read_in_the_encoding_that_it_has(connect, api, encoding, content_type):

@@ -7,6 +7,7 @@ from restprov.http.proxies import proxy_for
 from restprov.http.urls import origin_of
 from tests.api.shop import create, error, read
 from tests.http.servers import dribble, proxy_to, raw_server
+from tests.support.mock_api import MockApi
 
 SIGNED_IN = {"provider": {"auth": {"type": "bearer"}}, "token": "api-token"}
 PROXY_LOGIN = f"Proxy-Authorization: Basic {base64.b64encode(b'ann:p@ss').decode()}"
@@ -35,6 +36,26 @@ def test_https_is_tunnelled_once_and_each_side_sees_only_its_own_credentials(
     assert PROXY_LOGIN in head
     assert "api-token" not in head
     assert [request.headers["Proxy-Authorization"] for request in tls_api.requests] == [None, None]
+
+
+def test_an_ipv6_address_is_forwarded_in_brackets(connect, api, widgets):
+    with proxy_to(api) as (address, heads):
+        assert read(connect(base_url="http://[::1]:9", proxy=address)).ok
+    assert heads[0].startswith("GET http://[::1]:9/widgets/1 ")
+
+
+@pytest.mark.parametrize("certified", ["::1", "::2"])
+def test_an_ipv6_address_is_tunnelled_in_brackets_and_verified_without(
+    connect, certificate_authority, certified
+):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate_authority.issue_cert(certified).configure_cert(context)
+    trust = certificate_authority.cert_pem.bytes().decode()
+    with MockApi(context) as api, proxy_to(api) as (address, heads):
+        api.collection("/widgets")
+        result = create(connect(base_url="https://[::1]:9", proxy=address, ca_cert=trust))
+    assert heads[0].startswith("CONNECT [::1]:9 ")
+    assert result.ok if certified == "::1" else "isn't trusted" in error(result)
 
 
 def test_a_tunnel_still_verifies_the_api(connect, tls_api):

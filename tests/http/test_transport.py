@@ -2,18 +2,36 @@ import gzip
 import json
 import subprocess
 import sys
+import threading
 import tracemalloc
+import zlib
 from pathlib import Path
 
+import brotli
 import psutil
 import pytest
 
 from restprov.http import transport
-from tests.api.shop import create, error, mapping, read, together
+from restprov.http.messages import HttpRequest
+from restprov.http.options import ClientOptions
+from tests.api.shop import PATIENCE, change, create, error, mapping, read, stored, together
 from tests.http.servers import dribble, raw_server
 from tests.support.mock_api import Reply
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 ONE = json.dumps({"id": "1", "name": "packed"}).encode()
+CODINGS = [
+    pytest.param("gzip", gzip.compress, id="gzip"),
+    pytest.param("Deflate", zlib.compress, id="deflate"),
+    pytest.param("deflate", lambda data: zlib.compress(data, wbits=-15), id="bare deflate"),
+    pytest.param("br", lambda data: brotli.compress(data, quality=1), id="br"),
+    pytest.param("zstd", zstd.compress, id="zstd"),
+    pytest.param("deflate, identity, x-gzip", lambda data: gzip.compress(zlib.compress(data)), id="layers"),
+]
 
 
 def test_connections_are_reused_and_none_is_left_after_closing(connect, api, widgets):
@@ -71,23 +89,79 @@ def test_a_reply_that_is_not_http_is_an_error_that_quotes_none_of_it(connect):
     assert "secret" not in said
 
 
-def test_a_compressed_reply_is_unpacked(connect, api):
-    api.on("GET /widgets/1", Reply(200, gzip.compress(ONE), {"Content-Encoding": "gzip"}))
+@pytest.mark.parametrize(("coding", "pack"), CODINGS)
+@pytest.mark.parametrize("padding", [0, 2**20, 2**24 + 1])
+def test_a_compressed_reply_is_unpacked(connect, api, coding, pack, padding):
+    api.on("GET /widgets/1", Reply(200, pack(b" " * padding + ONE), {"Content-Encoding": coding}))
     assert read(connect()).ok["name"] == "packed"
 
 
+@pytest.mark.parametrize(("coding", "pack"), CODINGS)
+def test_compression_that_is_cut_missing_or_past_the_limit_is_an_error(
+    connect, api, monkeypatch, coding, pack
+):
+    monkeypatch.setattr(transport, "MAX_REPLY_BYTES", 2**20)
+    client = connect(max_retries=0)
+    for content, said in [
+        (pack(ONE)[:-3], "damaged"),
+        (ONE, "damaged"),
+        (pack(bytes(2**21)), "limit of 1 MiB"),
+    ]:
+        api.on("GET /widgets/1", Reply(200, content, {"Content-Encoding": coding}))
+        assert said in error(read(client))
+
+
+@pytest.mark.parametrize("coding", ["compress", "gzip, gzip, gzip, gzip, gzip"])
+def test_a_coding_that_cannot_be_unpacked_is_an_error(connect, api, coding):
+    api.on("GET /widgets/1", Reply(200, ONE, {"Content-Encoding": coding}))
+    assert "wasn't asked for" in error(read(connect()))
+
+
 @pytest.mark.parametrize(
-    ("content", "encoding", "said"),
-    [
-        (gzip.compress(ONE, mtime=0)[:-4], "gzip", "damaged"),
-        (ONE, "gzip", "damaged"),
-        (gzip.compress(gzip.compress(ONE, mtime=0), mtime=0), "gzip, gzip", "wasn't asked for"),
-    ],
-    ids=["cut", "plain", "twice"],
+    ("written", "sent"), [("gzip, compress, BR;q=0.5, *", "gzip, BR;q=0.5"), ("compress", "identity")]
 )
-def test_bad_compression_is_an_error(connect, api, content, encoding, said):
-    api.on("GET /widgets/1", Reply(200, content, {"Content-Encoding": encoding}))
-    assert said in error(read(connect(max_retries=0)))
+def test_only_codings_that_can_be_unpacked_are_asked_for(connect, api, widgets, written, sent):
+    assert read(connect(headers={"accept-encoding": written})).ok
+    assert api.requests[0].headers.get_all("Accept-Encoding") == [sent]
+
+
+@pytest.mark.parametrize(
+    ("method", "head", "is_late"),
+    [
+        ("DELETE", b"204 X\r\nContent-Length: 5", True),
+        ("DELETE", b"204 X\r\nTransfer-Encoding: chunked", True),
+        ("DELETE", b"204 X\r\nContent-Type: text/plain", True),
+        ("GET", b"304 X\r\nContent-Length: 5", True),
+        ("HEAD", b"200 X\r\nContent-Length: 5", True),
+        ("DELETE", b"204 X", False),
+        ("GET", b"200 X\r\nContent-Length: 2", False),
+    ],
+)
+def test_a_stray_body_is_never_read_as_the_next_reply(method, head, is_late):
+    def serve(connection, _):
+        owed = b""
+        while request := connection.recv(65536):
+            if b"/next" in request:
+                connection.sendall(owed + b"HTTP/1.1 201 X\r\nContent-Length: 0\r\n\r\n")
+            else:
+                owed = b"stray" * is_late
+                connection.sendall(b"HTTP/1.1 " + head + b"\r\n\r\n" + b"stray" * (not is_late))
+
+    carrier = transport.Transport(ClientOptions(PATIENCE, None, None, False, None, None, None))
+    with raw_server(serve) as port:
+        for verb, path in [(method, "/first"), ("POST", "/next")]:
+            request = HttpRequest(
+                verb, f"http://127.0.0.1:{port}{path}", ("http", "127.0.0.1", port), [], None
+            )
+            reply = carrier.exchange(request, PATIENCE, threading.Event())
+        carrier.close()
+    assert reply.status == 201
+
+
+def test_a_plain_204_keeps_its_connection(connect, api, widgets):
+    client = connect()
+    assert not change(client, stored(), None).errors and create(client).ok
+    assert len({request.client_port for request in api.requests}) == 1
 
 
 def test_a_reply_that_unpacks_to_gigabytes_is_refused_in_little_memory(connect, api):

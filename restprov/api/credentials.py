@@ -17,12 +17,12 @@ def credentials_for(session: Session, auth: Auth | None) -> Credentials:
 
 
 def _make(session: Session, auth: Auth) -> Credentials:
-    """httpx, oauthlib and botocore are slow to import, so each is loaded only by the type that needs it."""
+    """hashlib, oauthlib and botocore are slow to import, so each is loaded only by the type that needs it."""
     match auth.type:
         case "basic":
             return BasicSigner(*_user_and_password(session), session.secrets)
         case "digest":
-            from restprov.http.auth.httpx_adapters import DigestSigner
+            from restprov.http.auth.digest import DigestSigner
 
             return DigestSigner(*_user_and_password(session))
         case "aws_sigv4":

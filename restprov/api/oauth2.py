@@ -1,9 +1,8 @@
-"""OAuth 2's grants that need no browser. oauthlib writes and reads the messages."""
+"""OAuth 2's grants that need no browser. oauthlib writes the requests."""
 
 from urllib.parse import parse_qsl, quote_plus
 
-from oauthlib.oauth2 import OAuth2Error
-from oauthlib.oauth2.rfc6749.parameters import parse_token_response, prepare_token_request
+from oauthlib.oauth2.rfc6749.parameters import prepare_token_request
 
 from restprov.api.call import Call
 from restprov.api.errors import RequestError
@@ -20,6 +19,8 @@ from restprov.values.jsontext import as_text, shape_of
 
 _GRANT_ARGUMENTS = {"password": ("username", "password"), "refresh_token": ("refresh_token",)}
 _NOT_ABOUT_THE_CLIENT = ("invalid_grant", "invalid_scope", "unsupported_grant_type")
+# Only these are quoted from a success, whose other text may be a token.
+_ERROR_CODES = (*_NOT_ABOUT_THE_CLIENT, "invalid_request", "invalid_client", "unauthorized_client")
 
 
 class OAuth2Login(Login):
@@ -47,16 +48,23 @@ class OAuth2Login(Login):
         return self._token_request(call, in_header=False)
 
     def accept(self, reply: Reply, seen: Scope) -> Grant:
+        """Take the token, and ignore whatever else the reply holds (RFC 6749, 5.1).
+
+        oauthlib's reader fails on an "error" that is null, and on a scope or a lifetime in another form.
+        """
         self._in_header = self._asked_in_header
-        try:
-            token = parse_token_response(as_text(reply.body))
-        except (OAuth2Error, ValueError, TypeError, AttributeError):
-            detail = f"{reply} with no access token, but {shape_of(reply.body)}."
-            raise RequestError("Signing in failed", detail, reply) from None
-        self.session.secrets.add(token.get("refresh_token"), token.get("id_token"))
-        if self.auth.grant == "refresh_token" and token.get("refresh_token"):
-            self._grant["refresh_token"] = token["refresh_token"]
-        return as_text(token["access_token"]), token.get("expires_in")
+        # Some servers still answer with a form.
+        body = dict(parse_qsl(reply.body.strip())) if isinstance(reply.body, str) else reply.body
+        fields = body if isinstance(body, dict) else {}
+        self.session.secrets.add(fields.get("refresh_token"), fields.get("id_token"))
+        token = fields.get("access_token")
+        if not token or isinstance(token, dict | list | bool):
+            code = fields.get("error")
+            found = f'the error "{code}"' if code in _ERROR_CODES else shape_of(reply.body)
+            raise RequestError("Signing in failed", f"{reply} with no access token, but {found}.", reply)
+        if self.auth.grant == "refresh_token" and fields.get("refresh_token"):
+            self._grant["refresh_token"] = as_text(fields["refresh_token"])
+        return as_text(token), fields.get("expires_in")
 
     def _token_request(self, call: Call, *, in_header: bool) -> tuple[Request, Scope]:
         self._asked_in_header = in_header

@@ -57,7 +57,8 @@ class TokenCache:
         (token, lifetime), auth = grant, self.auth
         if token != self._token:
             self.session.secrets.add(token)
-        seconds = float(parse_duration(lifetime) or math.inf)
+        # Servers write 0 or -1 for a token that doesn't expire.
+        seconds = float(max(parse_duration(lifetime) or 0, 0) or math.inf)
         self._token, self._renew_at = token, asked_at + seconds - min(seconds / 4, _LONGEST_MARGIN)
         credential = self._prefix + token if token else None
         self._signer = TokenSigner(credential, header=auth.header, query=auth.query, cookies=self.cookies)

@@ -172,6 +172,45 @@ def test_oauth2_asks_another_origin_for_one_token(connect, api, other, widgets, 
     assert (login.target, login.headers["X-Private"]) == ("/login", None)
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"error": None},
+        {"error": "", "error_description": ""},
+        {"scope": 7},
+        {"expires_in": "3600.0"},
+        {"expires_in": "never"},
+        {"expires_in": -1},
+        {"expires_in": {}, "expires_at": [], "refresh_token": None},
+    ],
+)
+def test_oauth2_ignores_what_comes_beside_the_token(connect, api, widgets, more):
+    issuer, client = Issuer(api, **more), connect(provider={"auth": OAUTH2}, **CLIENT)
+    assert read(client).ok and read(client).ok
+    assert len(issuer.logins) == 1
+
+
+def test_oauth2_takes_a_token_from_a_form(connect, api, widgets):
+    api.on("POST /login", Reply(200, "token_type=bearer&access_token=a%2Fb\n"))
+    assert read(connect(provider={"auth": OAUTH2}, **CLIENT)).ok
+    assert api.requests[-1].headers["Authorization"] == "Bearer a/b"
+
+
+@pytest.mark.parametrize("token", [None, "", {}, True])
+def test_oauth2_needs_a_token_that_is_text(connect, api, token):
+    api.on("POST /login", {"access_token": token, "error": "invalid_client"})
+    assert 'no access token, but the error "invalid_client"' in error(
+        read(connect(provider={"auth": OAUTH2}, **CLIENT))
+    )
+    assert api.log == ["POST /login"]
+
+
+def test_a_cookie_goes_back_as_the_bytes_that_came(connect, api, widgets):
+    api.on("POST /login", Reply(200, {}, {"Set-Cookie": "sid=session-\xfc; Domain=127.0.0.1"}))
+    assert read(connect(provider={"auth": {"type": "login", "request": "POST /login"}}, **USER)).ok
+    assert api.requests[-1].headers["Cookie"] == "sid=session-\xfc"
+
+
 def test_oauth2_moves_the_secret_to_the_body_for_a_server_that_wants_it_there(connect, api, widgets):
     issuer = Issuer(api)
     api.on(

@@ -11,6 +11,7 @@ from tests.api.shop import create, error, read
 from tests.support.mock_api import Reply
 
 KEYS = {"access_key_id": "AKIDEXAMPLE", "secret_access_key": "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY"}
+S3_NAMES = ("s3", "s3-outposts", "s3-object-lambda", "s3express")
 PROVIDER = {"auth": {"type": "aws_sigv4", "service": "execute-api"}}
 
 
@@ -28,7 +29,7 @@ def verified_scope(request):
     ]
     canonical = [
         request.method,
-        request.path if service == "s3" else quote(request.path),
+        request.path if service in S3_NAMES else quote(request.path),
         "&".join(map("=".join, query)),
         "".join(headers),
         names,
@@ -42,7 +43,7 @@ def verified_scope(request):
     return key_id, region, service
 
 
-@pytest.mark.parametrize("service", ["execute-api", "s3"])
+@pytest.mark.parametrize("service", ["execute-api", "aoss", "glacier", *S3_NAMES])
 def test_odd_paths_queries_headers_and_bodies_are_signed_as_aws_checks_them(connect, api, service):
     api.collection("/widgets", ids=["a b/é+~"])
     request = {
@@ -57,6 +58,9 @@ def test_odd_paths_queries_headers_and_bodies_are_signed_as_aws_checks_them(conn
         ("AKIDEXAMPLE", "eu-west-1", service)
     ] * 2
     assert "x-amz-security-token" in api.requests[0].headers["Authorization"]
+    for sent in api.requests:
+        content_hash = None if service == "execute-api" else hashlib.sha256(sent.body).hexdigest()
+        assert sent.headers["X-Amz-Content-SHA256"] == content_hash
 
 
 def test_credentials_come_from_the_usual_variables_and_stay_out_of_errors(connect, api, monkeypatch):

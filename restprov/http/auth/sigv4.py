@@ -1,5 +1,6 @@
 """AWS Signature Version 4, by botocore, with its usual search for credentials."""
 
+import hashlib
 import os
 from urllib.parse import parse_qsl, quote, urlencode
 
@@ -7,6 +8,7 @@ import botocore.auth
 import botocore.awsrequest
 import botocore.credentials
 import botocore.exceptions
+import botocore.handlers
 import botocore.session
 
 from restprov.http.auth.signer import AuthFlow, Signer
@@ -17,6 +19,9 @@ from restprov.values.diagnostics import Diagnostic
 
 _ERRORS = (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError)
 _CHANGED_ON_THE_WAY = ("accept-encoding", "user-agent")
+# They are signed in the usual way, and want S3's header with the content's hash all the same.
+_WANT_CONTENT_HASH = ("aoss", "glacier")
+_CONTENT_HASH = "X-Amz-Content-SHA256"
 _NO_CREDENTIALS = "No AWS credentials could be found"
 
 
@@ -72,7 +77,10 @@ class SigV4Signer(Signer):
         for name, value in request.headers:
             if (name, value) not in unsigned:
                 signable.headers.add_header(name, value)
-        signer = botocore.auth.S3SigV4Auth if self._service == "s3" else botocore.auth.SigV4Auth
+        if self._service in _WANT_CONTENT_HASH and _CONTENT_HASH not in signable.headers:
+            signable.headers[_CONTENT_HASH] = hashlib.sha256(request.content or b"").hexdigest()
+        is_s3 = self._service in botocore.handlers.S3_SIGNING_NAMES
+        signer = botocore.auth.S3SigV4Auth if is_s3 else botocore.auth.SigV4Auth
         signer(credentials, self._service, self._region).add_auth(signable)
         yield request._replace(url=url, headers=[*unsigned, *signable.headers.items()])
 

@@ -9,11 +9,11 @@ from restprov.http.urls import with_query
 from restprov.redaction.secrets import Secrets
 
 if TYPE_CHECKING:
-    from restprov.http.auth.httpx_adapters import CookieJar
+    from restprov.http.auth.cookies import CookieJar
 
 
 class Cookies:
-    """The cookies of a login. The jar is made at the first one, since httpx is slow to import."""
+    """The cookies of a login. The jar is imported and made at the first one."""
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
@@ -33,7 +33,7 @@ class Cookies:
         """Keep the cookies that the response sets, and add their values to the secrets."""
         if "set-cookie" not in response.headers:
             return
-        from restprov.http.auth.httpx_adapters import CookieJar
+        from restprov.http.auth.cookies import CookieJar
 
         with self._lock:
             self._jar = self._jar or CookieJar()

@@ -7,18 +7,17 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import referencing
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
+from restprov.mapping.formats import FORMAT_CHECKER, FORMATS
 from restprov.mapping.model import Attribute, descendants
 from restprov.mapping.source_location import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
 from restprov.values.jsontext import dump_json, parse_json
 from restprov.values.numbers import exact
-from restprov.values.times import parse_duration, parse_timestamp
 from restprov.values.types import DYNAMIC, STRING, Type, Value
 
 _LONGEST_MESSAGE = 300
@@ -83,14 +82,6 @@ _ON_ELEMENTS = (
 )
 _HOLD_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 
-
-_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "regex", "uuid"])
-_FORMATS.checks("date-time")(
-    lambda text: not isinstance(text, str) or (":" in text and parse_timestamp(text) is not None)
-)
-_FORMATS.checks("duration")(lambda text: not isinstance(text, str) or parse_duration(text) is not None)
-_FORMATS.checks("uri", ValueError)(lambda text: not isinstance(text, str) or bool(urlsplit(text).scheme))
-FORMATS = tuple(_FORMATS.checkers)
 _END_ANCHOR = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\\\]])*\]|(\$)", re.DOTALL)
 
 
@@ -163,7 +154,7 @@ def _subschema_type(keyword: str, type_: Type) -> Type:
 
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
     """Yield a path and a message for each of the attribute's rules that a wholly known value breaks."""
-    validator = _Validator(attribute.validate, format_checker=_FORMATS, registry=referencing.Registry())
+    validator = _Validator(attribute.validate, format_checker=FORMAT_CHECKER, registry=referencing.Registry())
     is_secret = any(part.sensitive for part in descendants((attribute,)))
     for error in validator.iter_errors(_readable(_as_data(attribute.type, value))):
         rule = f"{error.validator}: {dump_json(error.validator_value)[:1000]}" if error.validator else "false"

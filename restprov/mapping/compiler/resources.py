@@ -175,7 +175,7 @@ def _always_has_value(attribute: Any) -> bool:
 
 
 def _timeouts(place: SourceLocation) -> Attribute:
-    rule = {"format": "duration"}
+    rule = {"format": "restprov-duration"}
     children = tuple(
         Attribute(
             name,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -81,7 +82,7 @@ def read_document(path: Path, errors: MappingErrors | None = None) -> Document:
     content = _read_bytes(path)
     builder = _Builder(path, errors)
     try:
-        data = builder.document(yaml.parse(_as_yaml(path, content), Loader=yaml.CSafeLoader))
+        data = builder.document(_events(_as_yaml(path, content)))
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(path, content, error) from None
     except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
@@ -90,6 +91,19 @@ def read_document(path: Path, errors: MappingErrors | None = None) -> Document:
         cause = f"{error.reason}; save the file as UTF-8 text"
         raise Unreadable(Position(str(path), line, column), cause) from None
     return Document(path, content, data, builder.marks)
+
+
+def _events(text: str | bytes) -> Iterator[Any]:
+    """Parse with libyaml. Where it refuses a block that starts with a tab, PyYAML's slow parser goes on."""
+    count = 0
+    try:
+        for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+            yield event
+            count += 1
+    except yaml.MarkedYAMLError as error:
+        if not ("block scalar" in (error.context or "") and "tab" in (error.problem or "")):
+            raise
+        yield from islice(yaml.parse(text, Loader=yaml.SafeLoader), count, None)
 
 
 def _read_bytes(path: Path) -> bytes:

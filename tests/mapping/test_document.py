@@ -129,3 +129,14 @@ def test_the_deepest_attributes_that_a_file_can_hold_give_a_schema(files):
         attributes = f"{{o: {{type: list(object), attributes: {attributes}}}}}"
     mapping = files.load(files.around(f"path: /w\nread: /w\nlist: true\nattributes: {attributes}"))
     assert describe(mapping)["GetProviderSchema"].count(b"leaf") == 3
+
+
+@pytest.mark.parametrize("block", ["|-\n   \tone", ">-\n   \tone", "|1-\n  \tone"])
+def test_a_block_of_text_may_start_with_a_tab(files, block):
+    path = files.write(f"a: &x [1]\nb:\n c: {block}\nd: *x\n".encode(), "m.yaml")
+    assert read_document(path).data == {"a": [1], "b": {"c": "\tone"}, "d": [1]}
+
+
+def test_a_tab_still_does_not_indent_a_block_of_text(files):
+    with pytest.raises(Diagnostic, match="indent with spaces, not tabs"):
+        read_document(files.write(b"a: |\n\tone\n", "m.yaml"))

@@ -9,7 +9,7 @@ from restprov.authoring.generate.discovery import SPELLED_OUT, Endpoints, discov
 from restprov.authoring.generate.entries import Entry, Unmappable, to_yaml
 from restprov.authoring.generate.names import free_name, singular, snake_case
 from restprov.authoring.generate.nodes import Files, Node
-from restprov.authoring.generate.provider import base_address, draft_provider, provider_name, server_address
+from restprov.authoring.generate.provider import base_address, draft_provider, provider_name
 from restprov.authoring.generate.resources import draft_resource
 from restprov.authoring.generate.routes import PLACEHOLDER, Route, read_routes
 from restprov.authoring.generate.selection import Selection
@@ -42,7 +42,8 @@ def draft_mapping(file: Path, name: str | None, selection: Selection) -> Draft:
     selection.check(routes)
     provider = draft_provider(document, routes, name or provider_name(document))
     address = base_address(document, routes)
-    resources, arguments = Entry(), Entry()
+    resources, arguments = Entry(), provider.pop("attributes", Entry())
+    assert isinstance(arguments, Entry)
     taken: set[str] = set()
     used: set[Route] = set()
     reasons: dict[Route, str] = {}
@@ -52,8 +53,7 @@ def draft_mapping(file: Path, name: str | None, selection: Selection) -> Draft:
             reasons |= dict.fromkeys(paths, "--include or --exclude leaves out its resource")
             continue
         try:
-            _check_server(endpoints, address)
-            drafted = draft_resource(endpoints, _auth_parameter(provider))
+            drafted = draft_resource(endpoints, address, _auth_parameters(provider))
         except Unmappable as reason:
             reasons |= dict.fromkeys(paths, str(reason))
             continue
@@ -83,15 +83,13 @@ def _check_version(document: Node) -> None:
         )
 
 
-def _check_server(endpoints: Endpoints, address: str) -> None:
-    own = server_address(endpoints.create.node) or server_address(endpoints.create.route.node)
-    if own and own != address:
-        raise Unmappable("it is on another server, which needs `base_url` and `origins`")
-
-
-def _auth_parameter(provider: Entry) -> str:
-    auth = provider.get("auth")
-    return str(auth.get("header") or auth.get("query") or "") if isinstance(auth, Entry) else ""
+def _auth_parameters(provider: Entry) -> set[str]:
+    """The lower-case names of the headers and query parameters that every request is given."""
+    auth, headers, query = (
+        found if isinstance(found := provider.get(key), Entry) else Entry()
+        for key in ("auth", "headers", "query")
+    )
+    return {str(name).lower() for name in (auth.get("header"), auth.get("query"), *headers, *query) if name}
 
 
 def _resource_name(endpoints: Endpoints, taken: set[str]) -> str:

@@ -73,3 +73,8 @@ def first_paragraph(text: str) -> str:
         return paragraph
     opening = paragraph[: 2 * MAX_DESCRIPTION_LENGTH]
     return textwrap.shorten(opening, MAX_DESCRIPTION_LENGTH, placeholder=" ...")
+
+
+def argument_name(parameter: str, place: str) -> str:
+    """The provider's argument for a header or query parameter. The suffix keeps it from the built-in ones."""
+    return free_name(f"{free_name(parameter, ()).removeprefix('x_')}_{place}", ())

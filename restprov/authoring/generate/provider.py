@@ -4,9 +4,9 @@ import re
 from urllib.parse import urljoin
 
 from restprov.authoring.generate.entries import Entry
-from restprov.authoring.generate.names import template_text, words
+from restprov.authoring.generate.names import argument_name, template_text, words
 from restprov.authoring.generate.nodes import Node
-from restprov.authoring.generate.routes import Route
+from restprov.authoring.generate.routes import Operation, Route
 
 _FILLER = frozenset(
     [
@@ -48,8 +48,15 @@ def draft_provider(document: Node, routes: list[Route], name: str) -> Entry:
     else:
         example = address if "://" in address else f"https://HOST/{address.lstrip('./')}".rstrip("/")
         provider.notes.append(f"Set base_url here or in the provider block, as in {example}")
-    if auth := _auth(document, routes, address):
-        provider["auth"] = auth
+    schemes = document["components"]["securitySchemes"].members() or document["securityDefinitions"].members()
+    holders = (document, *(operation.node for route in routes for operation in route.operations.values()))
+    # For the document and each operation, its choices. All the schemes in one choice are needed together.
+    requirements = [[list(option.members()) for option in node["security"].elements()] for node in holders]
+    if chosen := _auth(schemes, requirements, address):
+        key, provider["auth"] = chosen
+        for companion in _companions(key, requirements):
+            if companion in schemes:
+                _add_companion(provider, companion, schemes[companion].resolved())
     else:
         provider.notes.append(
             "The document names no way to sign in that restprov knows; add `auth` if it needs one."
@@ -61,30 +68,62 @@ def base_address(document: Node, routes: list[Route]) -> str:
     if host := document.text("host"):
         scheme = "http" if document.texts("schemes") == ["http"] else "https"
         return f"{scheme}://{host}{document.text('basePath')}".rstrip("/")
-    addresses = (server_address(node) for node in (document, *(route.node for route in routes[:1])))
+    nodes = (document, *(route.node for route in routes[:1]))
+    addresses = (address for node in nodes for address in _server_addresses(node)[:1])
     return next(filter(None, addresses), document.text("basePath").rstrip("/"))
 
 
-def server_address(node: Node) -> str:
-    server = node["servers"]["0"]
-    address = server.text("url")
-    for name, variable in server["variables"].members().items():
-        if default := variable.value("default"):
-            address = address.replace("{" + name + "}", str(default))
-    return address.rstrip("/")
+def is_elsewhere(operation: Operation, address: str) -> bool:
+    """Whether the operation, or else its path, names its own servers, without the main one."""
+    own = _server_addresses(operation.node) or _server_addresses(operation.route.node)
+    return bool(own) and address not in own
 
 
-def _auth(document: Node, routes: list[Route], address: str) -> Entry | None:
-    schemes = document["components"]["securitySchemes"].members() or document["securityDefinitions"].members()
-    holders = (document, *(operation.node for route in routes for operation in route.operations.values()))
-    used = {name for node in holders for option in node["security"].elements() for name in option.members()}
+def _server_addresses(node: Node) -> list[str]:
+    addresses = []
+    for server in node["servers"].elements():
+        address = server.text("url")
+        for name, variable in server["variables"].members().items():
+            if default := variable.value("default"):
+                address = address.replace("{" + name + "}", str(default))
+        addresses.append(address.rstrip("/"))
+    return addresses
+
+
+def _auth(
+    schemes: dict[str, Node], requirements: list[list[list[str]]], address: str
+) -> tuple[str, Entry] | None:
+    """The name of the scheme that suits best, and that scheme as `auth`."""
+    used = {name for options in requirements for option in options for name in option}
     ranked = []
     for name, node in schemes.items():
         scheme = node.resolved()
         if found := _scheme(scheme, address):
             deprecated = "deprecated" in scheme.text("description").lower()
-            ranked.append(((name not in used, deprecated, found[0]), found[1]))
+            ranked.append(((name not in used, deprecated, found[0]), (name, found[1])))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+def _companions(chosen: str, requirements: list[list[list[str]]]) -> list[str]:
+    """The other schemes that some operation needs beside the chosen one."""
+    least = (min((o for o in options if chosen in o), key=len, default=[]) for options in requirements)
+    return list(dict.fromkeys(name for option in least for name in option if name != chosen))
+
+
+def _add_companion(provider: Entry, key: str, scheme: Node) -> None:
+    """Send a further API key from a provider argument. Any other scheme gets a note."""
+    place, name = scheme.text("in"), scheme.text("name")
+    if scheme.text("type").lower() != "apikey" or not _api_key(scheme) or name.lower() == "authorization":
+        provider.notes.append(
+            f"The API also wants the security scheme {key} ({name or scheme.text('type')}); add it."
+        )
+        return
+    argument = argument_name(name, place)
+    parameters = provider.setdefault("headers" if place == "header" else "query", Entry())
+    arguments = provider.setdefault("attributes", Entry())
+    assert isinstance(parameters, Entry) and isinstance(arguments, Entry)
+    parameters[name] = "{provider." + argument + "}"
+    arguments[argument] = Entry(type="string", sensitive=True)
 
 
 def _scheme(scheme: Node, address: str) -> tuple[int, Entry] | None:

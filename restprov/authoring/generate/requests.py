@@ -5,11 +5,12 @@ import re
 from restprov.authoring.generate.entries import Entry, Unmappable
 from restprov.authoring.generate.identity import Identity, parameter_attribute
 from restprov.authoring.generate.names import (
+    argument_name,
     first_paragraph,
-    free_name,
     snake_case,
     template_text,
 )
+from restprov.authoring.generate.provider import is_elsewhere
 from restprov.authoring.generate.routes import FORM, JSON, Operation, Parameter
 from restprov.authoring.generate.secrecy import is_secret_name
 from restprov.authoring.generate.shapes import SCALARS, kind_of
@@ -28,14 +29,21 @@ _AUTOMATIC_HEADERS = frozenset({"accept", "authorization", "content-length", "co
 class Requests:
     """Builds requests, and collects the attributes and provider arguments that their parameters need."""
 
-    def __init__(self, identity: Identity, attributes: dict[str, Entry], auth_parameter: str) -> None:
+    def __init__(
+        self, identity: Identity, attributes: dict[str, Entry], address: str, auth_parameters: set[str]
+    ) -> None:
         self._identity = identity
         self._attributes = attributes
-        self._auth_parameter = auth_parameter.lower()
+        self._address = address
+        self._auth_parameters = auth_parameters
         self.arguments: dict[str, Entry] = {}
         self.query_attributes: dict[str, str] = {}
 
     def request(self, operation: Operation, placeholders: list[str]) -> Entry:
+        if is_elsewhere(operation, self._address):
+            raise Unmappable(
+                f"its {operation.method} is on another server, which needs `base_url` and `origins`"
+            )
         query: dict[str, str] = {}
         headers: dict[str, str] = {}
         for parameter in filter(self._is_needed, operation.parameters):
@@ -58,6 +66,8 @@ class Requests:
             headers["Content-Type"] = media_type
         elif not media_type.endswith("json") and not write.borrowed:
             raise Unmappable(f"its {write.operation.method} takes only {media_type}")
+        if entry.get("encoding") in ("form", "multipart"):
+            fields = _with_joined_arrays(write, fields)
         for wrapper in reversed(write.body.fields):
             fields = "{" + f"{field_path([wrapper])}: {fields}" + "}"
         if not body and not write.fields:
@@ -68,7 +78,7 @@ class Requests:
 
     def _is_needed(self, parameter: Parameter) -> bool:
         name = parameter.name.lower()
-        if not parameter.required or name == self._auth_parameter:
+        if not parameter.required or name in self._auth_parameters:
             return False
         return parameter.place == "query" or (parameter.place == "header" and name not in _AUTOMATIC_HEADERS)
 
@@ -88,15 +98,24 @@ class Requests:
     def _argument(self, parameter: Parameter) -> str:
         if parameter.name.lower().startswith("if-") or not re.fullmatch(r"[\w.-]+", parameter.name, re.ASCII):
             raise Unmappable(f"nothing gives its {parameter.place} {parameter.name}")
-        # The suffix keeps it apart from the arguments that every provider block has.
-        name = f"{free_name(parameter.name, ()).removeprefix('x_')}_{parameter.place}"
-        name = free_name(name, ())
+        name = argument_name(parameter.name, parameter.place)
         self.arguments[name] = Entry(type="string")
         if is_secret_name(parameter.name) or name.endswith(f"key_{parameter.place}"):
             self.arguments[name]["sensitive"] = True
         if text := first_paragraph(parameter.description):
             self.arguments[name]["description"] = text
         return "{provider." + name + "}"
+
+
+def _with_joined_arrays(write: Write, fields: str) -> str:
+    """The expression for a form's fields, with each delimited array as one text. An absent one stays so."""
+    joined = []
+    for name, delimiter in write.operation.delimiters.items():
+        if name in write.fields and write.fields[name].kind == "list":
+            key, separator = field_path([name]), '`"\\t"`' if delimiter == "\t" else f"'{delimiter}'"
+            text = f"join({separator}, map(&to_string(@), fields.{key}))"
+            joined.append(f"type(fields.{key}) == 'array' && {{{key}: {text}}} || `null`")
+    return f"merge({', '.join([fields, *joined])})" if joined else fields
 
 
 def shorten_request(request: Entry, method: str, path: str) -> object:

@@ -9,6 +9,7 @@ from restprov.authoring.generate.fields import shorten
 from restprov.authoring.generate.identity import Identity
 from restprov.authoring.generate.names import first_paragraph
 from restprov.authoring.generate.placeholders import find_identity
+from restprov.authoring.generate.provider import is_elsewhere
 from restprov.authoring.generate.requests import Requests, shorten_request
 from restprov.authoring.generate.routes import Operation, Route
 from restprov.authoring.generate.views import Views, gather_views
@@ -22,8 +23,10 @@ class DraftedResource:
     provider_arguments: dict[str, Entry]
 
 
-def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource:
+def draft_resource(endpoints: Endpoints, address: str, auth_parameters: set[str]) -> DraftedResource:
     views = gather_views(endpoints)
+    if views.read and views.listing and is_elsewhere(views.listing.operation, address):
+        views = replace(views, listing=None)
     delete = endpoints.item.operations.get("DELETE")
     _refuse_unmanageable(views, delete)
     identity = find_identity(endpoints, views)
@@ -33,7 +36,7 @@ def draft_resource(endpoints: Endpoints, auth_parameter: str) -> DraftedResource
         identity = find_identity(endpoints, views)
         attributes = body_attributes(views, identity)
 
-    builder = Requests(identity, attributes, auth_parameter)
+    builder = Requests(identity, attributes, address, auth_parameters)
     requests: dict[str, Entry | str | bool] = {"create": _create(builder, views, identity)}
     requests["read"] = _read(builder, views, identity)
     if not views.read and views.listing:

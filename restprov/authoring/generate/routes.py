@@ -17,6 +17,16 @@ FORM = "application/x-www-form-urlencoded"
 PLACEHOLDER = "{}"
 
 _METHODS = ("get", "post", "put", "patch", "delete")
+# By Swagger 2.0's collectionFormat, and by OpenAPI 3's style.
+_DELIMITERS = {
+    "csv": ",",
+    "ssv": " ",
+    "tsv": "\t",
+    "pipes": "|",
+    "form": ",",
+    "spaceDelimited": " ",
+    "pipeDelimited": "|",
+}
 _PLACEHOLDER_PATTERN = re.compile(r"\{([^{}/]+)\}")
 
 
@@ -139,6 +149,22 @@ class Operation:
             media_type = "multipart/form-data" if accepted == ["multipart/form-data"] else FORM
             return Body(media_type, Shape([Node(schema, fields[0].file, self.node.files)]), bool(required))
         return None
+
+    @cached_property
+    def delimiters(self) -> dict[str, str]:
+        """The form's arrays that go as one field and not as repeated ones, with what parts their items."""
+        styles = {
+            node.text("name"): node.text("collectionFormat") or "csv"
+            for node in self._parameter_nodes
+            if (node.text("in"), node.text("type")) == ("formData", "array")
+        }
+        content = self.node["requestBody"]["content"].members()
+        if content and self.body and not self.body.media_type.endswith("json"):
+            for name, encoding in content[min(content, key=_preference)]["encoding"].members().items():
+                style, explode = encoding.text("style") or "form", encoding.value("explode")
+                if explode is False or (explode is None and style != "form"):
+                    styles[name] = style
+        return {name: _DELIMITERS[style] for name, style in styles.items() if style in _DELIMITERS}
 
     @cached_property
     def successes(self) -> dict[str, Node]:

@@ -1,6 +1,7 @@
 """An HTTP response as a mapping sees it: decoded, with its object selected, and quotable in errors."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from restprov.http.messages import HttpResponse
@@ -70,6 +71,18 @@ class Reply(HttpResponse):
 
     def select(self, request: Request, scope: Scope) -> Scope:
         """Pick out the object, and return the scope that sees this reply."""
+        if self.is_garbled_success:
+            # The text that doesn't decode may be what declares an error, and an error is only quoted.
+            self.is_garbled_success, decoded, self.body = False, self.body, self._quotable
+            self.object = self.body
+            with suppress(Diagnostic):
+                seen = self._select(request, scope)
+                if request.failed.holds(seen) or request.retry.holds(seen):
+                    return seen
+            self.is_garbled_success, self.body, self.object, self.select_error = True, decoded, decoded, None
+        return self._select(request, scope)
+
+    def _select(self, request: Request, scope: Scope) -> Scope:
         if request.select:
             try:
                 self.object = request.select.within({**scope, "response": self.response}).apply(self.body)

@@ -56,6 +56,12 @@ def test_a_delete_succeeds_whatever_its_reply_holds(connect, api):
     assert not change(connect(), stored(), None).errors
 
 
+@pytest.mark.parametrize("failed", ["response.body.error", "contains(response.text, 'error')"])
+def test_an_error_that_comes_as_a_garbled_success_is_still_one(connect, api, failed):
+    api.on("DELETE /widgets/1", Reply(200, '{"error": "Löschen verboten"}'.encode("latin-1"), JSON))
+    assert "schen verboten" in error(change(connect({"delete": {"failed": failed}}), stored(), None))
+
+
 def test_a_page_is_still_named_by_its_title(connect, api):
     api.on("GET /widgets/1", Reply(200, "<html><title>Sign in</title>Zürich".encode("latin-1")))
     assert 'an HTML page, "Sign in"' in error(read(connect()))

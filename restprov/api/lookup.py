@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from restprov.api.build import Overrides
 from restprov.api.call import Call
+from restprov.api.error_pages import check_collection, is_error_page
 from restprov.api.errors import Elsewhere, Gone
 from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts, tells_any
+from restprov.api.next_page import sign_of_next_page
 from restprov.api.pages import Pager
 from restprov.api.reply import Reply
 from restprov.api.send import send
@@ -15,13 +17,16 @@ from restprov.api.waiting import RequestPoller
 from restprov.http.urls import request_line
 from restprov.mapping.language.expression import Condition, Expression
 from restprov.mapping.language.scope import Scope
+from restprov.mapping.mapper.flatten import UnfitResult
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.model import Request
+from restprov.mapping.model import Request, every_request
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import deep_merge
+from restprov.values.types import PRIMITIVES
 
 # A replica may not have a new object yet.
 LAG_SECONDS = 10.0
+_LEFT_NULL = "A computed value doesn't fit the mapping, and is left null"
 
 
 class Found(NamedTuple):
@@ -44,6 +49,33 @@ class Found(NamedTuple):
                 raise diagnostic
         return values
 
+    def state_values(self, call: Call) -> Object:
+        """Flatten it for a resource's state. A result that doesn't fit is null, with a warning.
+
+        An error would block every plan and destroy, for a value that none of them needs.
+        """
+        errors: dict[str, Diagnostic] = {}
+        values = call.mapper.within(self.scope).reader.read(self.object, errors) | self.captures
+        for name, diagnostic in errors.items():
+            if name not in self.captures:
+                _tolerate(call, name, diagnostic, self.scope)
+        return values
+
+
+def _tolerate(call: Call, name: str, error: Diagnostic, scope: Scope) -> None:
+    """Warn of an attribute that can't be read, or raise its error if the resource needs the value."""
+    entry, attribute = call.entry, call.entry.attribute(name)
+    # If the configuration sets it, the null is drift, and undoing that mustn't replace or wipe anything.
+    may_drift = attribute.type.kind in PRIMITIVES and not attribute.requires_replace
+    is_apis = attribute.computed and attribute.default is None and (may_drift or scope["self"][name] is None)
+    references = {reference for request in every_request(entry.requests) for reference in request.references}
+    is_used = name in entry.identity or {("self", name), ("prior", name)} & references
+    is_result = is_apis or isinstance(error, UnfitResult)
+    if "create" not in entry.requests or is_used or attribute.returned != "always" or not is_result:
+        raise error
+    if all(said.path != (name,) or said.summary != _LEFT_NULL for said in call.report.diagnostics):
+        call.report.diagnostics.append(Diagnostic(_LEFT_NULL, error.detail, (name,), warning=True))
+
 
 def find(
     call: Call,
@@ -57,12 +89,20 @@ def find(
 ) -> Found:
     """Read the object that `values` identify. Raises Gone if it doesn't exist. `more` adds to the scope.
 
-    `first_only` leaves out every read but the first. The other options are for `read: list`:
-    `fresh` takes no page that was fetched before this call, `refreshing` looks twice before it
-    calls the object gone, and `ignore_case` names the identity attributes that match in any case.
+    `first_only` leaves out every read but the first. `refreshing` is for a caller that will forget a gone
+    object, and looks twice after an HTML page or a list of several. The other options are for `read: list`:
+    `fresh` takes no page that was fetched before this call, and `ignore_case` names the identity attributes
+    that match in any case.
     """
     scope = call.scope(values, **more)
     if not call.entry.found_in_list:
+        try:
+            return _read(call, values, scope, first_only=first_only)
+        except Gone as gone:
+            if not (refreshing and is_error_page(call.entry, gone)):
+                raise
+            check_collection(call, scope, gone)
+        # The API may have come back only since the first read.
         return _read(call, values, scope, first_only=first_only)
     shared_list = SharedList.of(call, scope, ignore_case)
     matches, last = shared_list.search(call, values, fresh=fresh, confirm=refreshing)
@@ -144,7 +184,10 @@ def capture(call: Call, captures: tuple[tuple[str, Expression], ...], seen: Scop
         if attribute and (data := expression.evaluate(seen)) is not None:
             if attribute.sensitive:
                 call.report.secrets.add(data)
-            found[name] = call.mapper.within(seen).first_reader.captured(name, data, expression)
+            try:
+                found[name] = call.mapper.within(seen).first_reader.captured(name, data, expression)
+            except Diagnostic as error:
+                _tolerate(call, name, error, seen)
     return found
 
 
@@ -184,6 +227,11 @@ def _first_read(call: Call, request: Request, values: Object, scope: Scope) -> F
     except Gone as gone:
         if gone.reply and gone.reply.redirected_from:
             _check_redirect(call, values, gone.reply, None)
+        # A read may pick its object out of a list.
+        page = gone.reply if gone.reply and gone.reply.status < 300 and not gone.reply.object else None
+        if page and request.select and (sign := sign_of_next_page(page, request)):
+            detail = f'{page} without the object, and {sign} says that more follows. Use "read: list".'
+            raise Diagnostic("The read doesn't tell whether the object exists", detail) from None
         raise
     if reply.redirected_from:
         _check_redirect(call, values, reply, reply.object)
@@ -211,7 +259,7 @@ def _send_read(
 ) -> tuple[Reply, Scope, Object]:
     """Make one read, with its pages or its wait. Return the reply, its scope and its captures."""
     if request.paginate:
-        pager = Pager(request, scope)
+        pager = Pager(request, scope, is_object=is_first and bool(call.entry.identity))
         items = list(pager.items(call))
         if pager.missing and is_first and call.entry.identity:
             raise pager.missing

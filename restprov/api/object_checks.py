@@ -12,6 +12,7 @@ from restprov.api.reply import Reply
 from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Request
+from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
 from restprov.values.jsontext import as_text
 from restprov.values.types import PRIMITIVES, Value
@@ -71,12 +72,16 @@ def _readable(call: Call) -> list[Attribute]:
 
 def tells_any(call: Call, values: Object, data: Any) -> bool:
     """Whether the data has a value for any attribute."""
-    reader = call.mapper_for(values).reader
-    return any(
-        (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None
-        for a in _readable(call)
-        if a.field
-    )
+    reader, unfit = call.mapper_for(values).reader, None
+    for a in _readable(call):
+        try:
+            if a.field and (reader.read_one(a.name, data) if a.read else dig(data, a.field)) is not None:
+                return True
+        except Diagnostic as error:  # Another attribute may tell, and this one may not be needed.
+            unfit = unfit or error
+    if unfit:
+        raise unfit
+    return False
 
 
 def changed_by_redirect(call: Call, values: Object, reply: Reply, data: Any) -> Attribute | None:

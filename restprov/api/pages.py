@@ -5,7 +5,9 @@ from typing import Any
 
 from restprov.api.build import Overrides
 from restprov.api.call import Call
+from restprov.api.error_pages import is_error_page, not_believed
 from restprov.api.errors import Gone, RequestError
+from restprov.api.next_page import Unpaged, sign_of_next_page
 from restprov.api.reply import Reply
 from restprov.api.send import send
 from restprov.http.headers import links
@@ -21,13 +23,19 @@ MAX_PAGES = 10_000
 # An API that filters after it pages can give empty pages before the end, each with a next.
 _MAX_EMPTY_PAGES = 10
 _PAST_THE_END = (400, 404, 416, 422)
+# What a list without `paginate` follows.
+_BY_LINK = Pagination("link", next=None, param="", start=0, size=None, size_param="", in_body=False)
 
 
 class Pager:
-    """A position in a list. Each page takes its own `call`, since operations share the work of paging."""
+    """A position in a list. Each page takes its own `call`, since operations share the work of paging.
 
-    def __init__(self, request: Request, scope: Scope) -> None:
+    If the list `is_object`, as in a read with `paginate`, the caller judges whether it is really `missing`.
+    """
+
+    def __init__(self, request: Request, scope: Scope, *, is_object: bool = False) -> None:
         self.request = request
+        self._is_object = is_object
         self.pages = 0
         self.done = False
         self.last: Reply | None = None
@@ -40,9 +48,13 @@ class Pager:
         self._contents: set[int] = set()
         self._empty_pages = 0
         self._is_cut_short = False
+        # Raised in place of a next page that the mapping doesn't say how to ask for.
+        self._unpaged: Unpaged | None = None
 
     def fetch(self, call: Call) -> list[Any]:
         """Fetch the next page and return its items. A list that is `gone` has none."""
+        if self._unpaged:
+            raise self._unpaged
         gone = call.entry.gone if not self.pages else None
         overrides = self._overrides()._replace(lists=True)
         try:
@@ -50,6 +62,8 @@ class Pager:
         except Gone as missing:
             if missing.reply and missing.reply.redirected_from:
                 raise Diagnostic("A list was redirected to nothing", missing.detail) from None
+            if is_error_page(call.entry, missing) and not self._is_object:
+                raise not_believed(call, missing, "which isn't taken for an empty list") from None
             self.done, self.last, self.missing = True, missing.reply, missing
             return []
         except RequestError as error:
@@ -61,7 +75,11 @@ class Pager:
             raise
         items = _items(reply, self.request)
         self.pages, self.last = self.pages + 1, reply
-        self.done = not self.request.paginate or not self._advance(self.request.paginate, reply, seen, items)
+        self.done = not self._advance(self.request.paginate or _BY_LINK, reply, seen, items)
+        # Once `Link` has led to a page, its lack is the end.
+        is_alone = self.done and self.pages == 1 and not self.request.paginate
+        if is_alone and (sign := sign_of_next_page(reply, self.request)):
+            self.done, self._unpaged = False, Unpaged(reply, self.request, sign)
         return items
 
     def check_whole(self) -> None:
@@ -81,9 +99,7 @@ class Pager:
 
     def _overrides(self) -> Overrides:
         """Put the current position and the page size in the request."""
-        paging = self.request.paginate
-        if paging is None:
-            return Overrides()
+        paging = self.request.paginate or _BY_LINK
         follows_url = paging.type in ("link", "next_url")
         parameters = {paging.size_param: paging.size} if paging.size else {}
         if not follows_url and self._position is not None:

@@ -11,13 +11,15 @@ from restprov.mapping.language.scope import Scope
 from restprov.mapping.model import Request
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.jsontext import dump_json, parse_json, shape_of
+from restprov.values.jsontext import dump_json, parse_reply, shape_of
 
 _COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
 _MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
 _HTML = re.compile(
-    r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b", re.I | re.S
+    r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b"
+    r"|\s*<\?xml[^>]{0,200}>\s*<(!doctype\s+)?html\b",
+    re.I | re.S,
 )
 
 
@@ -63,6 +65,23 @@ class Reply(HttpResponse):
     def is_page(self) -> bool:
         """Whether it is a web page, such as a gateway's login form."""
         return isinstance(self._quotable, str) and bool(_HTML.match(self._quotable))
+
+    @property
+    def is_html(self) -> bool:
+        """Whether it is a web page, or says so and isn't JSON. An error page needn't start as a page does."""
+        is_text = isinstance(self._quotable, str) or self.method == "HEAD"
+        return self.is_page or (is_text and "html" in self.headers.get("content-type", "").lower())
+
+    @property
+    def admits_failure(self) -> bool:
+        """Whether the body says, in one of the usual ways, that the request wasn't carried out."""
+        parts = (part for part in (self.body, self.object) if isinstance(part, dict))
+        return any(
+            (name.lower() in ("ok", "success") and value in (False, "false"))
+            or (name.lower() in ("error", "errors") and value)
+            for part in parts
+            for name, value in part.items()
+        )
 
     @property
     def is_cut_off(self) -> bool:
@@ -160,7 +179,7 @@ def _without_garbled(data: Any) -> Any:
 def _parse(text: str, headers: dict[str, str]) -> Any:
     """Parse JSON whatever the content type says, and leave any other body as text."""
     try:
-        data = parse_json(text)
+        data = parse_reply(text)
     except ValueError:
         return text
     # As plain text, 1.10 or 123456 is a version or an ID, and the next may not look like a number.

@@ -43,6 +43,10 @@ from restprov.values.jsontext import as_text
 MAX_REDIRECTS = 10
 _AS_WRITTEN = Overrides()
 _SIGNING_IN = Overrides(signs_in=True)
+_BOTH_HOLD = (
+    'Both "gone" and the request\'s "failed" hold: {}. '
+    'If this reply means that nothing is there, narrow "failed" so that it doesn\'t hold.'
+)
 
 
 def send(
@@ -198,6 +202,10 @@ class Sender:
         # An expression meant for one object, such as `!response.body.id`, holds for any array.
         has_items = self._overrides.lists and is_success and isinstance(reply.object, list) and reply.object
         if self._gone and not has_items and reply.says_gone(self._gone, seen):
+            # An error often has no data, which is what an expression under `gone` looks for.
+            if reply.status not in self._gone.statuses and request.failed.holds(seen):
+                self._latest_may_have_acted = False
+                raise refusal(reply, secrets, _BOTH_HOLD.format(request.failed))
             raise Gone("The object doesn't exist", f"{reply}.", reply)
         if (reply.is_page or not is_success) and not request.ok.holds(seen):
             raise refusal(reply, secrets, advice_on(reply))

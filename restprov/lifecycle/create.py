@@ -96,7 +96,9 @@ def _adopt(call: Call, change: Change, progress: Progress, existing: Found) -> S
     A failure saves nothing: tainted, the object would be deleted though we didn't make it.
     """
     in_paths = {a.name: change.planned[a.name] for a in call.entry.attributes if a.in_path}
-    prior = existing.values(call) | {name: value for name, value in in_paths.items() if value is not UNKNOWN}
+    prior = existing.state_values(call) | {
+        name: value for name, value in in_paths.items() if value is not UNKNOWN
+    }
     change = change._replace(prior=prior)
     progress.learned.update(prior)
     progress.whole = existing

@@ -31,7 +31,7 @@ def read(call: Call, state: Object, private: bytes) -> Stored:
         return Stored(state, private)
     call.limit_by_timeouts("read", state)
     try:
-        seen = _observe_anyhow(call, state, is_import=baseline.origin is Origin.IMPORTING)
+        seen = _observe_anyhow(call, state, private, is_import=baseline.origin is Origin.IMPORTING)
     except Gone as gone:
         if baseline.origin is Origin.UNCONFIRMED:
             _warn_of_dropping(call, state, gone)
@@ -46,21 +46,31 @@ def reconciled(call: Call, state: Object, seen: Observed, baseline: Baseline) ->
     return Stored(state, baseline.dump())
 
 
-def _observe_anyhow(call: Call, state: Object, *, is_import: bool) -> Observed:
+def _observe_anyhow(call: Call, state: Object, private: bytes, *, is_import: bool) -> Observed:
     # An import may name the object by an alias.
     asked_for = None if is_import else state
     with suppress(Diagnostic):  # Whatever is wrong with the list, the object's own read decides.
         if listed := find_among_many(call, state):
-            return observe(call, listed, asked_for)
+            seen = observe(call, listed, asked_for, strict=True)
+            if _shows_no_change(call, state, seen, private):
+                return seen
     return observe(call, find(call, state, refreshing=True), asked_for)
 
 
-def observe(call: Call, found: Found, asked_for: Object | None) -> Observed:
+def _shows_no_change(call: Call, state: Object, seen: Observed, private: bytes) -> bool:
+    """Whether a list's item leaves the state as it is. A list may lag, or show less than a read does."""
+    if seen.values == state:
+        return True
+    baseline = load_baseline(call.mapper, private)  # A copy, since the read table writes to it.
+    return refreshed(call.mapper_for(state).root, state, seen, baseline).state == state
+
+
+def observe(call: Call, found: Found, asked_for: Object | None, *, strict: bool = False) -> Observed:
     """Flatten what a read gave, under the IDs that it was `asked_for`.
 
     Another ID in the state would send the next update or delete to another object.
     """
-    values = found.values(call)
+    values = found.values(call) if strict else found.state_values(call)
     for attribute in call.mapper.identity if asked_for else ():
         name, told = attribute.name, values[attribute.name]
         ours = asked_for[name] if asked_for else None

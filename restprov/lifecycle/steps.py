@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from restprov.api.build import Overrides
 from restprov.api.call import Call
-from restprov.api.errors import Gone, RequestError
+from restprov.api.errors import RequestError
 from restprov.api.existence import check_still_absent
 from restprov.api.lookup import Found, capture, find_patiently
 from restprov.api.poller import Poller
@@ -25,7 +25,7 @@ from restprov.api.reply import Reply
 from restprov.api.send import Sender
 from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.merge import Merge, carried_digest
-from restprov.mapping.language.expression import Condition
+from restprov.mapping.language.expression import Condition, Expression
 from restprov.mapping.language.scope import Scope
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Entry, Operation, Request, Wait
@@ -72,14 +72,18 @@ def run(call: Call, change: Change, steps: Iterable[Step], progress: Progress) -
     """Send each step that is needed, learn from its reply, and wait if it says so."""
     call.hide(progress.learned)
     for step in steps:
-        merge = Merge(call, change, step, progress)
-        # In a removal, one step's target being gone says nothing of the next one's.
-        with suppress(Gone) if step.operation in _REMOVALS else nullcontext():
-            if merge.is_ruled_out or not (answer := _send(call, change, step, merge, progress)):
-                continue
-            _learn(call, step, *answer, progress)
-            if step.request.wait:
-                _wait(call, change, step, step.request.wait, progress)
+        run_step(call, change, step, progress)
+
+
+def run_step(call: Call, change: Change, step: Step, progress: Progress) -> Reply | None:
+    """Run one step, and return the reply to its request. None if it wasn't needed."""
+    merge = Merge(call, change, step, progress)
+    if merge.is_ruled_out or not (answer := _send(call, change, step, merge, progress)):
+        return None
+    _learn(call, step, *answer, progress)
+    if step.request.wait:
+        _wait(call, change, step, step.request.wait, progress)
+    return answer[0]
 
 
 def _send(call: Call, change: Change, step: Step, merge: Merge, progress: Progress) -> Answer | None:
@@ -160,10 +164,20 @@ def _learn(call: Call, step: Step, reply: Reply, seen: Scope, progress: Progress
     may_fill = is_about_object and reply.status < 300
     if may_fill and (isinstance(data, dict) or (data is not None and not is_resource)):
         progress.learn_object(request, data, seen)
-    captures = capture(call, request.capture, seen)
-    progress.learn_captures(captures)
+    captures = _learn_captures(call, request.capture, seen, progress)
     if request.complete and may_fill and not request.wait and isinstance(data, dict):
         progress.whole = Found(data, reply, seen, captures)
+
+
+def _learn_captures(
+    call: Call, wanted: tuple[tuple[str, Expression], ...], seen: Scope, progress: Progress
+) -> Object:
+    """Learn and return what a `capture` gives. The identity goes first, so that no other's error loses it."""
+    captures: Object = {}
+    for pair in sorted(wanted, key=lambda pair: pair[0] not in call.entry.identity):
+        captures |= capture(call, (pair,), seen)
+        progress.learn_captures(captures)
+    return captures
 
 
 def _wait(call: Call, change: Change, step: Step, wait: Wait, progress: Progress) -> None:
@@ -176,8 +190,8 @@ def _wait(call: Call, change: Change, step: Step, wait: Wait, progress: Progress
     except Diagnostic:
         if poller.last:
             with suppress(Diagnostic):  # A job that failed may still name the object that it made.
-                progress.learn_captures(capture(call, wait.capture, poller.last[1]))
+                _learn_captures(call, wait.capture, poller.last[1], progress)
         raise
     if poller.last:
         progress.last, progress.whole = poller.last, poller.found
-        progress.learn_captures(capture(call, wait.capture, poller.last[1]))
+        _learn_captures(call, wait.capture, poller.last[1], progress)

@@ -202,6 +202,7 @@ class Request(NamedTuple):
 
 # An operation is absent if it has no request.
 Requests = dict[Operation, tuple[Request, ...]]
+DEFAULT_GONE = Condition(frozenset({404, 410}))
 
 
 class Entry(NamedTuple):
@@ -214,7 +215,7 @@ class Entry(NamedTuple):
     requests: Requests
     description: str = ""
     identity: tuple[str, ...] = ()
-    gone: Condition = Condition(frozenset({404, 410}))
+    gone: Condition = DEFAULT_GONE
     # `read: list`.
     found_in_list: bool = False
     lock: Template | None = None

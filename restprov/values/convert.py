@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 from unicodedata import normalize
 
-from restprov.values.jsontext import dump_json, shape_of
+from restprov.values.jsontext import OddNumber, dump_json, shape_of
 from restprov.values.numbers import exact, parse_number
 from restprov.values.paths import Key, Member, Path
 from restprov.values.types import BOOL, DYNAMIC, NUMBER, STRING, Dynamic, Type, Value
@@ -40,6 +40,8 @@ def _string(data: Any) -> Value:
         return "true" if data else "false"
     if isinstance(data, int | Decimal):
         return format(Decimal(data), "f")
+    if isinstance(data, OddNumber):
+        return str(data)
     raise ConversionError("a string", data)
 
 
@@ -83,7 +85,7 @@ def _infer(data: Any, depth: int = 0) -> tuple[Type, Value]:
         members = tuple((str(i), pair[0]) for i, pair in enumerate(items))
         return Type("tuple", None, members), [pair[1] for pair in items]
     if isinstance(data, str):
-        return STRING, clean_text(data)
+        return STRING, clean_text(str(data))
     if isinstance(data, bool):
         return BOOL, data
     return (DYNAMIC, None) if data is None else (NUMBER, exact(data))

@@ -1,14 +1,21 @@
 """JSON text with exact numbers."""
 
 import json
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from restprov.values.numbers import bounded_decimal, number_text
+from restprov.values.numbers import Number, bounded_decimal, number_text
 
 if TYPE_CHECKING:
     import msgspec
+
+
+class OddNumber(str):
+    """A number that no value can hold, such as NaN or 1e9999. It reads as text, and is written as it came."""
+
+    __slots__ = ()
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -19,12 +26,46 @@ def parse_json(text: str | bytes) -> Any:
         raise ValueError("nested too deeply") from None
 
 
+def parse_reply(text: str) -> Any:
+    """Parse an API's JSON, whose odd numbers and unescaped control characters needn't spoil the rest."""
+    try:
+        return parse_json(text)
+    except ValueError:
+        if not text.lstrip().startswith(("{", "[")):
+            raise
+    try:
+        return json.loads(
+            text,
+            parse_float=_or_odd(bounded_decimal),
+            parse_int=_or_odd(int),
+            parse_constant=OddNumber,
+            strict=False,
+        )
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _or_odd(parse: Callable[[str], Number]) -> Callable[[str], Number | OddNumber]:
+    def lenient(text: str) -> Number | OddNumber:
+        try:
+            return parse(text)
+        except ValueError:
+            return OddNumber(text)
+
+    return lenient
+
+
 @cache
 def _encoder(order: Any) -> "msgspec.json.Encoder":
     # The standard library can't write a Decimal as a number.
     import msgspec
 
-    return msgspec.json.Encoder(decimal_format="number", order=order)
+    def as_it_came(value: Any) -> msgspec.Raw:
+        if not isinstance(value, OddNumber):
+            raise TypeError(f"{type(value).__name__} isn't JSON")
+        return msgspec.Raw(value.encode())
+
+    return msgspec.json.Encoder(enc_hook=as_it_came, decimal_format="number", order=order)
 
 
 def dump_json(data: Any, *, sort: bool = False) -> str:
@@ -43,13 +84,13 @@ def _with_escapes(data: Any) -> Any:
         return {name.encode(errors="replace").decode(): _with_escapes(item) for name, item in data.items()}
     if isinstance(data, list):
         return [_with_escapes(item) for item in data]
-    return msgspec.Raw(json.dumps(data)) if isinstance(data, str) else data
+    return msgspec.Raw(json.dumps(data)) if type(data) is str else data
 
 
 def as_text(data: Any) -> str:
     """How a value is written in a URL, header or form."""
     if isinstance(data, str):
-        return data
+        return str(data)
     if isinstance(data, bool):
         return "true" if data else "false"
     return number_text(data) if isinstance(data, int | Decimal) else dump_json(data)
@@ -74,4 +115,6 @@ def shape_of(data: Any, depth: int = 2) -> str:
         return "null"
     if isinstance(data, bool):
         return "bool"
+    if isinstance(data, OddNumber):
+        return "a number that isn't finite, or is too long"
     return "string" if isinstance(data, str) else "number"

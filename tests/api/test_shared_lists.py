@@ -26,8 +26,8 @@ def stock(api, count, path="/widgets"):
 
 
 def names(client, ids, threads=10, **values):
-    """By a refresh of each; None for one that is gone."""
-    results = together(lambda id: read(client, id, **values).ok, ids, threads)
+    """By a refresh of each from the state that `stock` gives; None for one that is gone."""
+    results = together(lambda id: read(client, id, name=f"/widgets{id}", **values).ok, ids, threads)
     return [result.state and result["name"] for result in results]
 
 
@@ -96,6 +96,23 @@ def test_an_item_that_its_own_read_calls_gone_is_gone(connect, api, keys):
     widgets.items["20"]["deleted"] = True
     api.on("GET /widgets/{id}", lambda request: {"data": widgets.read(request)})
     assert names(connect(BULK | {"select": "data"} | keys), range(1, 21), 1)[-2:] == ["/widgets19", None]
+
+
+@pytest.mark.parametrize("item", [{"id": "5", "name": "stale"}, {"id": "5"}], ids=["stale", "thin"])
+def test_a_difference_that_only_the_list_shows_is_no_drift(connect, api, item):
+    widgets = stock(api, 5)
+    api.on("GET /widgets/5", widgets.items["5"])
+    widgets.items["5"] = item
+    assert names(connect(BULK), range(1, 6), 1)[-1] == "/widgets5"
+
+
+def test_only_an_object_that_differs_is_confirmed_by_its_own_read(connect, api):
+    widgets, ids = stock(api, 9), range(1, 10)
+    widgets.items["5"]["name"] = "changed"
+    widgets.items["6"]["name"] = "/WIDGETS6"
+    attributes = ATTRIBUTES | {"name": {"type": "string", "compare": "case_insensitive"}}
+    assert names(connect(BULK | {"attributes": attributes}), ids, 1)[4:6] == ["changed", "/widgets6"]
+    assert [line for line in api.log if "?" not in line] == ["GET /widgets/1", "GET /widgets/5"]
 
 
 def test_an_item_that_does_not_fit_is_read_by_itself(connect, api):

@@ -294,19 +294,20 @@ def test_a_thin_reply_to_a_write_loses_complete(verify, api):
     assert result.fixes == ["remove `complete: true` from widget.create"]
 
 
-def test_a_wrapped_and_paged_list_gets_select_and_paginate(verify, api):
+@pytest.mark.parametrize("order", [1, -1], ids=["on a later page", "on the first page"])
+def test_a_wrapped_and_paged_list_gets_select_and_paginate(verify, api, order):
     widgets = api.collection("/widgets")
     widgets.add({"name": "old"})
 
     @api.route("GET /widgets")
     def page(request):
         number = int(request.query.get("p", 0))
-        more = {"Link": f'</widgets?p={number + 1}>; rel="next"'} if number + 1 < len(widgets.items) else {}
-        return Reply(200, {"notes": ["x"], "results": widgets.list(request)[number : number + 1]}, more)
+        more = {"next": f"/widgets?p={number + 1}"} if number + 1 < len(widgets.items) else {}
+        return {"notes": ["x"], "results": widgets.list(request)[::order][number : number + 1]} | more
 
     assert verify(widget(keys="list: {}")).fixes == [
         "give widget.list `select: results`",
-        "give widget.list `paginate: {type: link}`",
+        "give widget.list `paginate: {type: next_url, next: response.body.next}`",
     ]
 
 
@@ -383,3 +384,10 @@ def test_a_read_with_no_body_does_not_confirm_a_guess_at_the_field_of_the_id(ver
     assert (result.failed, result.fixes) == (["create"], [])
     assert "GET /widgets/7" in api.log
     assert [str(request) for request in api.writes] == ["POST /widgets"]
+
+
+def test_a_computed_value_of_another_type_is_a_mismatch(verify, api):
+    api.collection("/widgets", store=lambda item: item | {"readers": ["ada"]})
+    result = verify(widget("readers: {type: string, computed: true}"))
+    assert result.failed
+    assert "readers has the type string" in result.out

@@ -232,12 +232,16 @@ def test_a_refused_delete_is_listed_and_the_others_go_on(verify, api):
     assert orgs.items == {}
 
 
-def test_a_delete_that_does_nothing_is_listed(verify, api):
+@pytest.mark.parametrize(
+    ("status", "step", "said"), [(204, "gone", "may still exist"), (404, "delete", "wasn't deleted")]
+)
+def test_a_delete_that_does_nothing_is_listed(verify, api, status, step, said):
     api.collection("/widgets")
+    api.on("DELETE /wrong/{id}", status)
     result = verify(widget(keys="delete: DELETE /wrong/{id}"))
 
-    assert (result.failed, result.fixes) == (["gone"], [])
-    assert 'shop_widget "1" may still exist' in result.out
+    assert (result.failed, result.fixes) == ([step], [])
+    assert f'shop_widget "1" {said}' in result.out
 
 
 def test_an_object_that_cannot_be_deleted_is_announced_and_listed(verify, api):

@@ -16,7 +16,7 @@ resources:
       id: {type: string, computed: true}
       kind: {type: string, required: true}
       name: {type: string, required: true}
-      size: {type: integer, computed: true}
+      size: {type: integer, computed: true, returned: once}
   built:
     path: /built
     create:

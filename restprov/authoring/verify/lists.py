@@ -6,6 +6,7 @@ from typing import Any
 
 from restprov.api.errors import RequestError
 from restprov.api.lookup import Found
+from restprov.api.next_page import sign_of_next_page
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.read import differing_attributes
@@ -50,6 +51,12 @@ def check_list(obj: TestObject) -> Iterator[StepDiagnostic]:
         fix = obj.first_fix(wider_searches, "With it, the list has the object.", own_item)
         yield StepDiagnostic("list", place, detail, fix)
         item = own_item(obj.revision) if fix else None
+    elif sign := _unfollowed_sign(obj):
+        detail = f"{obj.replies[0]}, and {sign} says that the list goes on."
+        paginations = [Edit(place, {"paginate": keys}) for keys in _paginations(obj.replies[0].body)]
+        is_longer = partial(_has_more_than, obj, len(obj.items(obj.state)))
+        fix = obj.first_fix(paginations, "With it, the list has more items.", is_longer)
+        yield StepDiagnostic("list", place, detail, fix)
     if item and not obj.entry.found_in_list:
         yield from _check_complete(obj, item)
 
@@ -72,6 +79,17 @@ def _lists(obj: TestObject, revision: Revision) -> bool:
     call, names = obj.call(revision), revision.entry.identity
     items = (item.values(call, strict=False) for item in obj.items(obj.state, revision))
     return any(values[name] is not None for values in items for name in names)
+
+
+def _unfollowed_sign(obj: TestObject) -> str | None:
+    """Name what says that the list just fetched has a next page, if the mapping can't ask for that."""
+    request = obj.entry.requests["list"][0]
+    is_alone = not request.paginate and sum(reply.status < 300 for reply in obj.replies) == 1
+    return sign_of_next_page(obj.replies[-1], request) if is_alone else None
+
+
+def _has_more_than(obj: TestObject, count: int, revision: Revision) -> bool:
+    return len(obj.items(obj.state, revision)) > count
 
 
 def _paginations(body: Any) -> Iterator[dict[str, str]]:

@@ -1,10 +1,12 @@
 """The object that a sample makes in the API, and the reads and writes that verify does on it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.lookup import Found, find, listed
+from restprov.api.next_page import Unpaged
 from restprov.api.pages import Pager
 from restprov.api.reply import Reply
 from restprov.api.report import Exchange, Report
@@ -92,11 +94,14 @@ class TestObject:
         return find(call, values, fresh=True)
 
     def items(self, values: Object, revision: Revision | None = None) -> list[Found]:
-        """Fetch the whole list that holds an object with these values."""
+        """Fetch the list that holds an object with these values, as far as the mapping can page it."""
         call, self.replies = self.call(revision), []
         scope = call.scope(values)
         pager = Pager(call.entry.requests["list"][0], scope)
-        return [listed(scope, item, pager.last) for item in pager.items(call) if pager.last]
+        found: list[Found] = []
+        with suppress(Unpaged):  # The `list` step reports that.
+            found.extend(listed(scope, item, pager.last) for item in pager.items(call) if pager.last)
+        return found
 
     def values(self, found: Found, revision: Revision | None = None) -> Object:
         return found.values(self.call(revision))

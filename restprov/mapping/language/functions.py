@@ -51,7 +51,7 @@ def _merge(*objects: dict[str, Any] | None) -> dict[str, Any]:
     return {name: value for item in objects for name, value in (item or {}).items()}
 
 
-_TYPE_NAMES = {**jmespath.functions.TYPES_MAP, "Decimal": "number"}
+_TYPE_NAMES = {**jmespath.functions.TYPES_MAP, "Decimal": "number", "OddNumber": "number"}
 _TEXT, _WHOLE, _ANY = ["string"], ["number"], list[str]()
 # Name: the function, the types of its parameters, and how many may be left out (None: any number more).
 _ADDED: dict[str, tuple[Callable[..., Any], list[list[str]], int | None]] = {

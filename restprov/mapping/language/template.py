@@ -62,6 +62,23 @@ class Template(NamedTuple):
         value = self.value(scope)
         return "" if value is None else as_text(value)
 
+    def before_last_placeholder(self) -> "Template | None":
+        """A path without the segment of its last placeholder and all after it. None if there is none."""
+        marked = "".join(part if isinstance(part, str) else "\0" for part in self.parts).partition("?")[0]
+        kept, slash, _ = marked.rpartition("\0")[0].rpartition("/")
+        if not slash:
+            return None
+        # An API that ends its items with a slash ends its collection with one too.
+        first, *texts = (kept + "/" * (marked.endswith("/") or not kept)).split("\0")
+        parts: list[str | Placeholder] = [first]
+        for placeholder, text in zip(self.placeholders, texts, strict=False):
+            parts += [placeholder, text]
+        text = "".join(
+            part if isinstance(part, str) else f"{{{part.attribute or part.expression.text}}}"
+            for part in parts
+        )
+        return Template(text, tuple(filter(None, parts)), self.place)
+
 
 def parse_template(text: str, place: SourceLocation, placeholder: Callable[[str], Expression]) -> Template:
     """Parse a template, with `placeholder` to compile each expression. Raises ValueError with the fix."""

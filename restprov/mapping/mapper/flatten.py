@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from restprov.mapping.language.expression import Expression
@@ -15,17 +16,24 @@ from restprov.values.paths import path_text
 from restprov.values.types import Type, Value
 
 
+class UnfitResult(Diagnostic):
+    """All that doesn't fit in an attribute is in parts that no configuration can set."""
+
+
 class Reader:
     """Compiled once for an entry. Values that are `returned: once` are read only if `first` is set."""
 
     def __init__(self, attributes: Attributes, *, first: bool) -> None:
-        self._attributes = attributes
+        self._attributes, self._first = attributes, first
         self._converters = {attribute.name: _converter(attribute, first) for attribute in attributes}
         self._readers = _readers(attributes, first, self._converters)
         self._blank = dict.fromkeys(self._converters)
 
     def read(self, data: Any, errors: dict[str, Diagnostic] | None = None) -> Object:
-        """Given `errors`, an attribute that doesn't fit is null and its diagnostic goes there."""
+        """Given `errors`, the diagnostic of an attribute that doesn't fit goes there.
+
+        The attribute is then null. After an `UnfitResult`, only those parts of it are.
+        """
         values = self._blank.copy()
         for name in self._readers:
             try:
@@ -34,7 +42,15 @@ class Reader:
                 if errors is None:
                     raise
                 errors[name] = diagnostic
+                with suppress(ConversionError, Diagnostic):
+                    values[name] = self._lenient_readers[name](data)
+                    errors[name] = UnfitResult(diagnostic.summary, diagnostic.detail, diagnostic.path)
         return values
+
+    @cached_property
+    def _lenient_readers(self) -> dict[str, Converter]:
+        converters = {a.name: _converter(a, self._first, lenient=True) for a in self._attributes}
+        return _readers(self._attributes, self._first, converters, lenient=True)
 
     def read_one(self, name: str, data: Any) -> Value:
         try:
@@ -49,7 +65,10 @@ class Reader:
         try:
             return self._converters[name](data)
         except ConversionError as error:
-            raise self._error(error.under(name), data, expression) from None
+            unfit = self._error(error.under(name), data, expression)
+        if attribute_at(self._attributes, (name,)).configurable:
+            raise unfit
+        raise UnfitResult(unfit.summary, unfit.detail, unfit.path)
 
     def _error(self, error: ConversionError, data: Any, capture: Expression | None) -> Diagnostic:
         attribute = attribute_at(self._attributes, error.path)
@@ -100,9 +119,14 @@ def source_data(attribute: Attribute, siblings: Attributes, holder: Any) -> Any:
     )
 
 
-def _readers(attributes: Attributes, first: bool, converters: dict[str, Converter]) -> dict[str, Converter]:
+def _readers(
+    attributes: Attributes, first: bool, converters: dict[str, Converter], *, lenient: bool = False
+) -> dict[str, Converter]:
+    """Compile each attribute's reader. A `lenient` one gives null for a computed value that doesn't fit."""
     wanted = ("always", "once") if first else ("always",)
-    return {a.name: _reader(a, attributes, converters[a.name]) for a in attributes if a.returned in wanted}
+    readers = {a.name: _reader(a, attributes, converters[a.name]) for a in attributes if a.returned in wanted}
+    results = (a.name for a in attributes if lenient and not a.configurable and a.name in readers)
+    return readers | {name: _or_null(readers[name], (ConversionError, Diagnostic)) for name in results}
 
 
 def _reader(attribute: Attribute, siblings: Attributes, convert: Converter) -> Converter:
@@ -115,15 +139,19 @@ def _reader(attribute: Attribute, siblings: Attributes, convert: Converter) -> C
     return lambda data: convert(without(data, named) if isinstance(data, dict) else None)
 
 
-def _converter(attribute: Attribute, first: bool) -> Converter:
+def _converter(attribute: Attribute, first: bool, *, lenient: bool = False) -> Converter:
     type_ = attribute.type
     if attribute.compare == "superset" and type_.inner:
-        element = _converter(attribute._replace(type=type_.inner, compare=None), first)
-        return collection(type_.kind, _or_null(element))
+        element = _converter(attribute._replace(type=type_.inner, compare=None), first, lenient=lenient)
+        # Other people's elements needn't have our type.
+        return collection(type_.kind, _or_null(element, (ConversionError,)))
     if not attribute.children:
         return converter(type_)
-    converters = {child.name: _converter(child, first) for child in attribute.children}
-    readers, empty = _readers(attribute.children, first, converters), dict.fromkeys(converters)
+    converters = {child.name: _converter(child, first, lenient=lenient) for child in attribute.children}
+    readers, empty = (
+        _readers(attribute.children, first, converters, lenient=lenient),
+        dict.fromkeys(converters),
+    )
     # With `read: '@'`, a child can stand for an element that is a bare value.
     takes_any = any(child.read for child in attribute.children)
 
@@ -141,11 +169,11 @@ def _converter(attribute: Attribute, first: bool) -> Converter:
     return _around(attribute.type, read_object)
 
 
-def _or_null(convert: Converter) -> Converter:
-    """Give null for what doesn't fit, since other people's elements needn't have our type."""
+def _or_null(convert: Converter, errors: tuple[type[Exception], ...]) -> Converter:
+    """Give null for what doesn't fit."""
 
     def lenient(data: Any) -> Value:
-        with suppress(ConversionError):
+        with suppress(*errors):
             return convert(data)
 
     return lenient

@@ -89,6 +89,19 @@ def build(
     return Built(message, body, {name.lower() for name, _ in added})
 
 
+def read_address(session: Session, entry: Entry, request: Request, scope: Scope) -> str:
+    """Return a read's URL as text to compare, without the credentials in it, since those rotate."""
+    provider = session.settings.provider
+    secret = {("provider", attribute.name) for attribute in provider.attributes if attribute.sensitive}
+    query = tuple(
+        (name, template)
+        for name, template in (*provider.query, *request.query)
+        if secret.isdisjoint(template.references) and template.text not in provider.written_secrets
+    )
+    url = _url(session, entry, request, scope, None)
+    return f"{origin_of(url)} {url.split('/', 3)[3:]} {sorted(_pairs(query, scope))}"
+
+
 def redirected(
     session: Session, scope: Scope, built: HttpRequest, url: str, status: int
 ) -> HttpRequest | None:

@@ -87,8 +87,8 @@ class Session:
             client.close()
 
     def _configured_secrets(self) -> list[Any]:
-        arguments = self.settings.arguments
-        found = list(secrets_in(self.settings.provider.attributes, arguments))
+        provider, arguments = self.settings.provider, self.settings.arguments
+        found = [*secrets_in(provider.attributes, arguments), *provider.written_secrets]
         # A header's value often starts with a scheme, which an API leaves off when it quotes the token.
         found += [value.partition(" ")[2] for value in (arguments["headers"] or {}).values() if value]
         for url in (arguments["base_url"], arguments["proxy"]):

@@ -5,6 +5,7 @@ from restprov.lifecycle.create import create
 from restprov.lifecycle.delete import delete
 from restprov.lifecycle.plan import forgetting
 from restprov.lifecycle.private_state import Stored
+from restprov.lifecycle.read import check_address
 from restprov.lifecycle.update import update
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import as_diagnostic
@@ -17,10 +18,12 @@ def apply(call: Call, config: Object | None, prior: Stored, planned: Object | No
         if planned is not None and config is not None:
             if prior.state is None:
                 return create(call, planned, config)
+            check_address(call, prior.state, prior.private)
             return update(call, prior.state, planned, config, prior.private)
         if "delete" not in call.entry.requests:
             call.report.diagnostics.append(forgetting(call.entry))
         elif prior.state is not None:
+            check_address(call, prior.state, prior.private)
             delete(call, prior.state)
         return Stored(None)
     except Exception as error:

@@ -7,6 +7,7 @@ from restprov.api.call import Call
 from restprov.api.errors import Gone, WaitFailed
 from restprov.api.existence import ExistsAlready, check_absent
 from restprov.api.lookup import Found, find
+from restprov.lifecycle.address import stored_here
 from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.lifecycle.read import read_after_write
@@ -123,7 +124,7 @@ def _partial_state(call: Call, change: Change, progress: Progress, error: Diagno
     else:
         error.add("The object was made. It is saved as tainted, to be replaced once this error is fixed.")
     call.report.diagnostics.append(error)
-    return Stored(values, Baseline(call.mapper, Origin.UNCONFIRMED).dump())
+    return stored_here(call, values, Baseline(call.mapper, Origin.UNCONFIRMED))
 
 
 def _after_not_found(call: Call, change: Change, progress: Progress, error: Diagnostic) -> Object:

@@ -2,18 +2,20 @@
 
 from typing import NamedTuple
 
-from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.pairing import agrees
-from restprov.mapping.mapper.walk import holds
 from restprov.mapping.model import Attribute, Compare
-from restprov.redaction.secrets import MASK, Secrets
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.jsontext import dump_json
 from restprov.values.paths import Path, path_text
 from restprov.values.types import Value
 
 _COMPARISONS: tuple[Compare, ...] = ("case_insensitive", "duration", "timestamp", "unordered", "superset")
-_LONGEST_VALUE = 300
+_HOW: dict[str | None, str] = {
+    "case_insensitive": "it in other capitals",
+    "duration": "the same duration in another spelling",
+    "timestamp": "the same time in another spelling",
+    "unordered": "it in another order",
+    "superset": "it with more beside it",
+}
 
 
 class Difference(NamedTuple):
@@ -49,26 +51,23 @@ def fitting_comparison(attribute: Attribute, wanted: Value, found: Value) -> str
     return next((trial.compare for trial in trials if agrees(trial, wanted, found)), None)
 
 
-def facts(difference: Difference, secrets: Secrets) -> str:
-    attribute, path, wanted, found, *_ = difference
-
-    def shown(value: Value) -> str:
-        if value is not None and holds(attribute, lambda inner: inner.sensitive):
-            return MASK
-        text = dump_json(secrets.mask_data(json_data(attribute.type, value)))
-        return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
-
-    if wanted is None:
-        return f"{path_text(path)} was removed, and the API still has {shown(found)}."
-    if not attribute.configurable:
-        return f"{path_text(path)} was {shown(wanted)}, and now is {shown(found)}."
-    return f"{path_text(path)} was set to {shown(wanted)}, and the API has {shown(found)}."
+def _facts(difference: Difference, comparison: str | None) -> str:
+    """Say how the values differ, and show neither: we aren't told which came from a `sensitive` variable."""
+    name = path_text(difference.path)
+    if difference.wanted is None:
+        return f"{name} was removed, and the API still has a value for it."
+    if not difference.attribute.configurable:
+        return f"{name} isn't what it was before the write."
+    if difference.found is None:
+        return f"{name} was set, and the API shows no value for it."
+    otherwise = "the value from before" if difference.is_unchanged else "another value"
+    return f"{name} was set, and the API has {_HOW.get(comparison, otherwise)}."
 
 
-def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
+def warning(difference: Difference) -> DifferenceWarning:
     attribute, path, wanted, found, accepted, tolerated, has_leftover_key, _ = difference
     name, outlook = path_text(path), "The next plan will show the difference."
-    summary = f"The API didn't keep {name} as it was sent"
+    summary, comparison = f"The API didn't keep {name} as it was sent", None
     if wanted is None:
         summary = f"The API didn't clear {name}"
         fix = 'give it "clear" with the value that empties it, or "default" if the API always has a value'
@@ -96,4 +95,4 @@ def warning(difference: Difference, secrets: Secrets) -> DifferenceWarning:
     elif attribute.compare == "superset" and (wanted is None or has_leftover_key):
         outlook = "From now on it counts as someone else's."
     advice = f"{attribute.place}: if the API works so, {fix}."
-    return DifferenceWarning(summary, f"{facts(difference, secrets)} {outlook}\n{advice}", difference)
+    return DifferenceWarning(summary, f"{_facts(difference, comparison)} {outlook}\n{advice}", difference)

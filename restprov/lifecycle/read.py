@@ -8,6 +8,7 @@ from restprov.api.errors import Elsewhere, Gone
 from restprov.api.lookup import Found, find, find_among_many, find_patiently
 from restprov.api.object_checks import is_same_name
 from restprov.api.refusals import vanished
+from restprov.lifecycle.address import is_elsewhere, not_here, stored_here
 from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.differences import Difference, warning
 from restprov.lifecycle.merge import carried_digest
@@ -15,6 +16,7 @@ from restprov.lifecycle.ownership import baseline_after, owned
 from restprov.lifecycle.private_formats import load_baseline
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
 from restprov.lifecycle.reconcile import Observed, applied, refreshed
+from restprov.mapping.mapper.compare import equivalent
 from restprov.mapping.mapper.identity import import_block
 from restprov.mapping.mapper.parts import keep_unreturned
 from restprov.mapping.mapper.walk import Object
@@ -33,17 +35,39 @@ def read(call: Call, state: Object, private: bytes) -> Stored:
     try:
         seen = _observe_anyhow(call, state, private, is_import=baseline.origin is Origin.IMPORTING)
     except Gone as gone:
+        if is_elsewhere(call, state, baseline):
+            raise not_here(call, gone.detail) from None
         if baseline.origin is Origin.UNCONFIRMED:
             _warn_of_dropping(call, state, gone)
         return Stored(None)
     return reconciled(call, state, seen, baseline)
 
 
+def check_address(call: Call, state: Object, private: bytes) -> None:
+    """Raise if the address has changed since the last read, and one there doesn't show the stored values.
+
+    A saved plan, or one made with no refresh, may be applied to another server.
+    """
+    baseline = load_baseline(call.mapper, private)
+    if not is_elsewhere(call, state, baseline):
+        return
+    call.limit_by_timeouts("read", state)
+    try:
+        found = find(call, state, fresh=True)
+    except Gone as gone:
+        raise not_here(call, gone.detail) from None
+    root = call.mapper_for(state).root
+    now = refreshed(root, state, observe(call, found, state), baseline).state
+    lasting = (a for a in root.children if a.configurable or a.stable)
+    if names := [a.name for a in lasting if not equivalent(a, now[a.name], state[a.name])]:
+        raise not_here(call, f"{found.reply}, but with another {', '.join(names)} than the state has.")
+
+
 def reconciled(call: Call, state: Object, seen: Observed, baseline: Baseline) -> Stored:
     """The state and private state that follow from a read."""
     state, baseline, differences = refreshed(call.mapper_for(state).root, state, seen, baseline)
-    call.report.diagnostics += [warning(difference, call.report.secrets) for difference in differences]
-    return Stored(state, baseline.dump())
+    call.report.diagnostics += map(warning, differences)
+    return stored_here(call, state, baseline)
 
 
 def _observe_anyhow(call: Call, state: Object, private: bytes, *, is_import: bool) -> Observed:
@@ -112,9 +136,7 @@ class Outcome(NamedTuple):
 
     def report(self, call: Call) -> Stored:
         """Add the warnings to the call's report, and return what is to be stored."""
-        call.report.diagnostics += [
-            warning(difference, call.report.secrets) for difference in self.differences
-        ]
+        call.report.diagnostics += map(warning, self.differences)
         call.report.diagnostics += [self.wiped] if self.wiped else []
         return self.stored
 
@@ -145,7 +167,7 @@ def read_after_write(call: Call, change: Change, progress: Progress, *, is_new: 
         and any(r.carries != "nothing" for r in call.entry.requests.get("update", ()))
     ):
         baseline.carried = carried_digest(call, state, found)
-    return Outcome(Stored(state, baseline.dump()), differences, vanished(progress.dropped, seen.data))
+    return Outcome(stored_here(call, state, baseline), differences, vanished(progress.dropped, seen.data))
 
 
 def _read_back(call: Call, change: Change, progress: Progress, is_new: bool) -> Found:

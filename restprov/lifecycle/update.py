@@ -4,6 +4,7 @@ from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone, RequestError
 from restprov.api.existence import check_new_name
 from restprov.api.lookup import find
+from restprov.lifecycle.address import stored_here
 from restprov.lifecycle.change import Change, Progress, Step
 from restprov.lifecycle.differences import Difference
 from restprov.lifecycle.plan import leaf_actions
@@ -117,7 +118,7 @@ def _partial_state(
             f"and import it:\n\n{import_block(mapper, planned)}"
         )
     if seen is None:
-        return Stored(candidate, change.baseline.dump())
+        return stored_here(call, candidate, change.baseline)
     return reconciled(call, candidate, seen, change.baseline)
 
 

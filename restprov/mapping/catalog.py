@@ -31,6 +31,8 @@ class Snapshot(NamedTuple):
     files: dict[str, bytes]
     provider: str
     credentials: list[str]
+    # The credentials that the files hold as text. A snapshot that has any is never stored.
+    secrets: list[str]
     # By section and name, each entry as JSON text.
     sections: dict[str, dict[str, str]]
     # What the check found each expression to take from the scope, so that no later start has to parse it.
@@ -78,7 +80,7 @@ class Mapping:
         self._context = provider_context(Context(errors, snapshot.references, {}), data, snapshot.credentials)
         self.provider: Provider = compile_provider(
             self._context, data, snapshot.credentials, self._root.at("provider")
-        )
+        )._replace(written_secrets=tuple(snapshot.secrets))
 
     @property
     def files(self) -> "list[Path]":

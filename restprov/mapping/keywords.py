@@ -12,7 +12,7 @@ import referencing
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
 from restprov.mapping.formats import FORMAT_CHECKER, FORMATS
-from restprov.mapping.model import Attribute, descendants
+from restprov.mapping.model import Attribute
 from restprov.mapping.source_location import Steps
 from restprov.values.diagnostics import did_you_mean
 from restprov.values.equality import meaning
@@ -20,7 +20,6 @@ from restprov.values.jsontext import dump_json, parse_json
 from restprov.values.numbers import exact
 from restprov.values.types import DYNAMIC, STRING, Type, Value
 
-_LONGEST_MESSAGE = 300
 _OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _OF_TEXT = ("minLength", "maxLength", "pattern", "format")
 _OF_ARRAYS = (
@@ -155,13 +154,10 @@ def _subschema_type(keyword: str, type_: Type) -> Type:
 def violations(attribute: Attribute, value: Value) -> Iterator[tuple[Steps, str]]:
     """Yield a path and a message for each of the attribute's rules that a wholly known value breaks."""
     validator = _Validator(attribute.validate, format_checker=FORMAT_CHECKER, registry=referencing.Registry())
-    is_secret = any(part.sensitive for part in descendants((attribute,)))
     for error in validator.iter_errors(_readable(_as_data(attribute.type, value))):
         rule = f"{error.validator}: {dump_json(error.validator_value)[:1000]}" if error.validator else "false"
-        demand = f"it must satisfy {rule}"
-        # The message quotes the value. A long one isn't cut, since a part of a secret would escape masking.
-        quotes = not is_secret and len(error.message) <= _LONGEST_MESSAGE
-        yield tuple(error.absolute_path), f"{error.message} ({demand})" if quotes else demand
+        # jsonschema's own message quotes the value, which may come from a `sensitive` variable.
+        yield tuple(error.absolute_path), f"it must satisfy {rule}"
 
 
 class _Number(Decimal):

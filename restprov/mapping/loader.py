@@ -12,6 +12,7 @@ from restprov.mapping.errors import MappingErrors
 from restprov.mapping.source_location import SourceLocation
 from restprov.mapping.sources import merge_sources, read_sources
 from restprov.mapping.structure import check_structure
+from restprov.mapping.written_secrets import written_secrets
 from restprov.values.jsontext import dump_json
 
 _SECTIONS = ("resources", "data_sources", "ephemeral_resources", "actions", "functions")
@@ -58,6 +59,7 @@ def _snapshot(
         {str(document.path): hashlib.sha256(document.content).digest() for document in documents},
         dump_json(provider),
         list(dict.fromkeys(credential_names([provider, *entries]))),
+        written_secrets(provider, entries),
         {
             section: {name: dump_json(data) for name, data in merged.get(section, {}).items()}
             for section in _SECTIONS

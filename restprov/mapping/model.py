@@ -269,3 +269,5 @@ class Provider(NamedTuple):
     meta: Attributes
     auth: Auth | None
     origins: tuple[Template, ...]
+    # The credentials that the mapping holds as text, anywhere in it.
+    written_secrets: tuple[str, ...] = ()

@@ -7,9 +7,14 @@ from restprov.authoring.verify.results import Fix, SampleResult, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.value_fixes import FixFinder
 from restprov.lifecycle.differences import Difference
-from restprov.lifecycle.differences import facts as facts_of
-from restprov.mapping.mapper.walk import Object
+from restprov.mapping.mapper.compare import json_data
+from restprov.mapping.mapper.walk import Object, holds
+from restprov.redaction.secrets import MASK, Secrets
+from restprov.values.jsontext import dump_json
+from restprov.values.paths import path_text
+from restprov.values.types import Value
 
+_LONGEST_VALUE = 300
 _NO_KEY = "\nNo key fits all that was seen. Other values in the sample's create and update may tell more."
 _LAGS = '\nThat was just after the write, and the next read agreed. The write may need a "wait".'
 
@@ -33,7 +38,7 @@ class DifferenceReporter:
             for found in filter(self._note_if_new, obj.differences(trip)):
                 fix = self._fix(found)
                 step = "read" if trip.is_create else trip.step
-                detail = facts_of(found, obj.secrets) + ("" if fix else _NO_KEY)
+                detail = _facts(found, obj.secrets) + ("" if fix else _NO_KEY)
                 yield StepDiagnostic(step, found.attribute.place, detail, fix)
                 restore = True
         yield from self._lagging()
@@ -57,5 +62,22 @@ class DifferenceReporter:
             if self._result.status(trip.step) == "FAIL":
                 continue
             for found in filter(self._note_if_new, trip.unmet):
-                detail = facts_of(found, self._obj.secrets)
+                detail = _facts(found, self._obj.secrets)
                 yield StepDiagnostic(trip.step, found.attribute.place, detail + _LAGS)
+
+
+def _facts(difference: Difference, secrets: Secrets) -> str:
+    """Show both values. Unlike a configuration's, a sample's are secret only if the mapping says so."""
+    attribute, path, wanted, found, *_ = difference
+
+    def shown(value: Value) -> str:
+        if value is not None and holds(attribute, lambda inner: inner.sensitive):
+            return MASK
+        text = dump_json(secrets.mask_data(json_data(attribute.type, value)))
+        return text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)
+
+    if wanted is None:
+        return f"{path_text(path)} was removed, and the API still has {shown(found)}."
+    if not attribute.configurable:
+        return f"{path_text(path)} was {shown(wanted)}, and now is {shown(found)}."
+    return f"{path_text(path)} was set to {shown(wanted)}, and the API has {shown(found)}."

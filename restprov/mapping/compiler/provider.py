@@ -38,7 +38,7 @@ _CREDENTIALS = {
     "secret_access_key": "The AWS secret access key.",
     "session_token": "The AWS session token.",
 }
-_SENSITIVE = {
+SENSITIVE_ARGUMENTS = {
     "headers",
     "client_key",
     "token",
@@ -94,7 +94,7 @@ def compile_provider(
     )
     arguments = {
         argument: Attribute(
-            argument, type_, place, optional=True, sensitive=argument in _SENSITIVE, description=text
+            argument, type_, place, optional=True, sensitive=argument in SENSITIVE_ARGUMENTS, description=text
         )
         for argument, (type_, text) in built_in.items()
     }

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import zlib
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,6 +13,14 @@ import restprov
 from restprov.values.diagnostics import Diagnostic
 
 _MOST_ENTRIES = 200
+_CODE_FOLDERS = (
+    "mapping",
+    "mapping/compiler",
+    "mapping/language",
+    "mapping/mapper",
+    "plugin/service",
+    "values",
+)
 
 
 class Loaded(NamedTuple):
@@ -42,8 +51,9 @@ def load(path: str) -> Loaded:
         )
     checked = load_mapping(Path(path))
     loaded = Loaded(checked.snapshot._asdict(), describe(checked))
-    with suppress(OSError, ValueError):
-        _write(entry, msgpack.packb(loaded))
+    if not checked.snapshot.secrets:
+        with suppress(OSError, ValueError):
+            _write(entry, msgpack.packb(loaded))
     return loaded
 
 
@@ -84,17 +94,13 @@ def _folder() -> str:
 
 
 def _code_version() -> str:
-    """The version, and when the code was last changed: a clone's code changes under one version."""
+    """The version, and a checksum of the code that fills the cache: builds differ under one version."""
     package = os.path.dirname(restprov.__file__)
-    folders = (
-        "mapping",
-        "mapping/compiler",
-        "mapping/language",
-        "mapping/mapper",
-        "plugin/service",
-        "values",
-    )
-    stamps = [os.stat(sys.executable).st_mtime_ns]
-    for folder in filter(os.path.isdir, (os.path.join(package, folder) for folder in folders)):
-        stamps += [file.stat().st_mtime_ns for file in os.scandir(folder) if file.is_file()]
-    return f"{restprov.__version__} {max(stamps)}"
+    files = [sys.executable] if getattr(sys, "frozen", False) else []
+    for folder in filter(os.path.isdir, (os.path.join(package, folder) for folder in _CODE_FOLDERS)):
+        files += sorted(file.path for file in os.scandir(folder) if file.is_file())
+    checksum = 0
+    for name in files:
+        with open(name, "rb", buffering=0) as file:
+            checksum = zlib.crc32(file.readall(), checksum)
+    return f"{restprov.__version__} {checksum}"

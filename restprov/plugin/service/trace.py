@@ -1,5 +1,6 @@
 """The decoded trace: one line of JSON for each RPC, with its secrets masked."""
 
+import re
 import threading
 from collections.abc import Iterator
 from decimal import Decimal
@@ -37,9 +38,12 @@ _HARMLESS_HEADERS = {
     "transfer-encoding",
     "user-agent",
     "vary",
-    "x-request-id",
     "x-total-count",
 }
+# These find a request in the server's log.
+_REQUEST_ID = re.compile(
+    r"(request|correlation|trace|transaction|audit)-?id\Z|\A(traceparent|cf-ray|x-amz-id-2)\Z"
+)
 # Their replies are secrets, in the fields that the mapping doesn't name too.
 _LEASING = (pb.OpenEphemeralResource.Request, pb.RenewEphemeralResource.Request)
 _writing = threading.Lock()
@@ -139,7 +143,7 @@ def _exchange(exchange: Exchange, secrets: Secrets, *, leases: bool) -> dict[str
     request, reply = exchange.request, exchange.reply
 
     def side(headers: dict[str, str], body: Any) -> dict[str, Any]:
-        safe = {name: value if name in _HARMLESS_HEADERS else MASK for name, value in headers.items()}
+        safe = {name: value if _is_harmless(name) else MASK for name, value in headers.items()}
         shown = MASK if leases or request.confidential else secrets.mask_data(body)
         return {"headers": secrets.mask_data(safe), "body": shown}
 
@@ -151,6 +155,10 @@ def _exchange(exchange: Exchange, secrets: Secrets, *, leases: bool) -> dict[str
         "request": side({name.lower(): value for name, value in request.headers}, request.data),
         "response": side(reply.headers, reply.body) if reply else None,
     }
+
+
+def _is_harmless(header: str) -> bool:
+    return header in _HARMLESS_HEADERS or bool(_REQUEST_ID.search(header))
 
 
 def append(path: str, record: dict[str, Any]) -> None:

@@ -1,0 +1,52 @@
+"""Finds the credentials that a mapping holds as text, so that they are masked and stay out of the cache."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from restprov.mapping.compiler.provider import SENSITIVE_ARGUMENTS
+from restprov.redaction.masks import is_secret_name
+from restprov.values.jsontext import as_text
+
+_PARAMETERS = ("headers", "query", "parameters")
+_CREDENTIAL_NAME = re.compile(r"(?i)auth(?!or(?!i[sz]))|cookie|signature")
+_USERINFO = re.compile(r"://([^/?#{}]*)@")
+# A shorter value under such a name is more likely a word, as in `key: name`.
+_SHORTEST = 8
+
+
+def written_secrets(provider: dict[str, Any], entries: list[Any]) -> list[str]:
+    """The defaults of sensitive arguments, passwords in URLs, and parameters named like credentials."""
+    found = list(_in_requests([provider, *entries]))
+    for name, keys in provider.get("attributes", {}).items():
+        if isinstance(keys, dict) and keys.get("default") not in (None, "", {}, []):
+            default = as_text(keys["default"])
+            is_sensitive = keys.get("sensitive") or name in SENSITIVE_ARGUMENTS
+            found += [default] if is_sensitive else _passwords_in(default)
+    return list(dict.fromkeys(found))
+
+
+def _in_requests(data: Any) -> Iterator[str]:
+    if isinstance(data, list):
+        for item in data:
+            yield from _in_requests(item)
+    for key, value in data.items() if isinstance(data, dict) else ():
+        if key in _PARAMETERS and isinstance(value, dict):
+            for name, written in value.items():
+                yield from _in_parameter(str(name), as_text(written))
+        elif key in ("base_url", "token_url") and isinstance(value, str):
+            yield from _passwords_in(value)
+        elif key != "attributes":
+            yield from _in_requests(value)
+
+
+def _in_parameter(name: str, text: str) -> list[str]:
+    if "{" in text or not (is_secret_name(name.replace("-", "_")) or _CREDENTIAL_NAME.search(name)):
+        return []
+    # A header's value often starts with a scheme, which an API leaves off when it quotes the token.
+    return [part for part in (text, text.partition(" ")[2]) if len(part) >= _SHORTEST]
+
+
+def _passwords_in(url: str) -> list[str]:
+    return [unquote(userinfo.partition(":")[2] or userinfo) for userinfo in _USERINFO.findall(url)]

@@ -1,5 +1,7 @@
 """The existence check: before a create or a rename, whether an object has the name already."""
 
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from restprov.api.call import Call
@@ -25,6 +27,14 @@ class ExistsAlready(Diagnostic):
         detail = f"{found.reply}, so nothing was written. To manage that object, import it:\n\n{block}"
         super().__init__(f"This {call.entry.type_name} exists already", detail)
         self.found = found
+
+
+def claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
+    """Lock this name, so that two parallel creates or renames can't both pass the existence check."""
+    if not is_named(call.mapper, planned):
+        return nullcontext()
+    name = ("name", call.entry.type_name, import_id(call.mapper, planned).casefold())
+    return call.holding(call.session.shared(name, threading.Lock))
 
 
 def look_for(call: Call, values: Object, ignore_case: frozenset[str] = frozenset()) -> Existence:

@@ -1,6 +1,7 @@
 """ApplyResourceChange: carries out a plan."""
 
 from restprov.api.call import Call
+from restprov.api.census import Census
 from restprov.lifecycle.create import create
 from restprov.lifecycle.delete import delete
 from restprov.lifecycle.plan import forgetting
@@ -25,6 +26,8 @@ def apply(call: Call, config: Object | None, prior: Stored, planned: Object | No
         elif prior.state is not None:
             check_address(call, prior.state, prior.private)
             delete(call, prior.state)
+        if prior.state is not None:
+            Census.of(call).forget(call, prior.state)
         return Stored(None)
     except Exception as error:
         call.report.diagnostics.append(as_diagnostic(error))

@@ -1,34 +1,37 @@
 """Makes an object. Once it exists, it is in the state or the error says how to import it."""
 
-import threading
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 
 from restprov.api.call import Call
+from restprov.api.census import Census
 from restprov.api.errors import Gone, WaitFailed
-from restprov.api.existence import ExistsAlready, check_absent
+from restprov.api.existence import ExistsAlready, check_absent, claiming_name
 from restprov.api.lookup import Found, find
 from restprov.lifecycle.address import stored_here
 from restprov.lifecycle.change import Change, Progress
 from restprov.lifecycle.private_state import Baseline, Origin, Stored
+from restprov.lifecycle.provenance import NotOurs, check_not_a_job, listed_before, recover
 from restprov.lifecycle.read import read_after_write
 from restprov.lifecycle.steps import run, steps_of, writing
-from restprov.mapping.mapper.identity import import_block, import_id, is_named
+from restprov.mapping.mapper.identity import import_block, is_named
 from restprov.mapping.mapper.walk import Object, every_value
 from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.types import UNKNOWN
 
-_CREATED = 201
+_CREATED, _ACCEPTED = 201, 202
 
 
 def create(call: Call, planned: Object, config: Object) -> Stored:
     """Create or adopt the object. An error is reported and not raised, if there is state to save with it."""
     change = Change(planned, Baseline(call.mapper), config)
     progress = Progress(call.mapper, change)
-    with _claiming_name(call, planned), writing(call, "create", progress.values):
+    with claiming_name(call, planned), writing(call, "create", progress.values):
         try:
             _write(call, change, progress)
             return read_after_write(call, change, progress, is_new=True).report(call)
+        except NotOurs:
+            raise
         except ExistsAlready as exists:
             if not call.entry.adopt:
                 raise
@@ -38,14 +41,6 @@ def create(call: Call, planned: Object, config: Object) -> Stored:
         return _adopt(call, change, progress, existing)
 
 
-def _claiming_name(call: Call, planned: Object) -> AbstractContextManager[None]:
-    """Lock this name, so that two parallel creates can't both pass the existence check."""
-    if not is_named(call.mapper, planned):
-        return nullcontext()
-    name = ("name", call.entry.type_name, import_id(call.mapper, planned).casefold())
-    return call.holding(call.session.shared(name, threading.Lock))
-
-
 def _write(call: Call, change: Change, progress: Progress) -> None:
     steps = steps_of(call.entry, "create", change)
     first = next(index for index, step in enumerate(steps) if not step.request.safe)
@@ -53,13 +48,31 @@ def _write(call: Call, change: Change, progress: Progress) -> None:
     absent_at = check_absent(call, progress.values)
     if steps[first].request.method == "PUT":
         steps[first] = steps[first]._replace(absent_at=absent_at)
-    run(call, change, steps[first:], progress)
+    if not is_named(call.mapper, progress.values):
+        Census.of(call).take(call, progress.values)
+    for step in steps[first:]:
+        was_named = is_named(call.mapper, progress.values)
+        run(call, change, [step], progress)
+        if not was_named and is_named(call.mapper, progress.values):
+            _check_ours(call, progress)
     progress.untouched = True
     _check_named(call, change, progress)
     if _needs_follow_up(call, change):
         lacking = {a.name: progress.told[a.name] for a in call.entry.attributes if _create_omits(a)}
         follow_up = change._replace(prior=progress.values | lacking, follows_create=True)
         run(call, follow_up, steps_of(call.entry, "update", follow_up), progress)
+
+
+def _check_ours(call: Call, progress: Progress) -> None:
+    """Raise unless the ID that a reply has just given is a new object's."""
+    assert progress.last is not None
+    values, reply = progress.values, progress.last[0]
+    if "list" in call.entry.requests and not Census.of(call).claim(call, values):
+        raise listed_before(call, values, reply)
+    if reply.status == _ACCEPTED and call.entry.readable:
+        with suppress(Gone):  # The read after the write waits for it, and reports it.
+            check_not_a_job(call, values, found := progress.whole or find(call, values))
+            progress.whole = found
 
 
 def _needs_follow_up(call: Call, change: Change) -> bool:
@@ -112,6 +125,11 @@ def _partial_state(call: Call, change: Change, progress: Progress, error: Diagno
     values = progress.values
     if not progress.may_have_written(error):
         raise error
+    is_reply_lost = not (progress.written or is_named(call.mapper, values))
+    if is_reply_lost and (recovered := recover(call, values, error)):
+        error.add("The list has one new object with its values. That is saved as tainted, to be replaced.")
+        call.report.diagnostics.append(error)
+        return stored_here(call, recovered, Baseline(call.mapper, Origin.UNCONFIRMED))
     # The work under a name that we chose may have failed because the name is someone else's.
     maybe_not_ours = isinstance(error, WaitFailed) and is_named(call.mapper, change.planned)
     if not progress.written or maybe_not_ours or not is_named(call.mapper, values):

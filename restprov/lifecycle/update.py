@@ -2,7 +2,7 @@
 
 from restprov.api.call import Call
 from restprov.api.errors import Elsewhere, Gone, RequestError
-from restprov.api.existence import check_new_name
+from restprov.api.existence import check_new_name, claiming_name
 from restprov.api.lookup import find
 from restprov.lifecycle.address import stored_here
 from restprov.lifecycle.change import Change, Progress, Step
@@ -31,7 +31,7 @@ def update(call: Call, prior: Object, planned: Object, config: Object, private: 
     actions = leaf_actions(call.mapper_for(values).root, values, prior, change.baseline)
     if all(action <= OnPlan.STATE_ONLY for _, action in actions):
         return _change_state_only(call, change, progress, {leaf.attribute.lineage[0] for leaf, _ in actions})
-    with writing(call, "update", values):
+    with claiming_name(call, values), writing(call, "update", values):
         check_new_name(call, prior, values)
         try:
             return _write(call, change, prior, progress)

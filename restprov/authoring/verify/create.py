@@ -17,6 +17,7 @@ from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragra
 from restprov.authoring.verify.testobject import TestObject
 from restprov.lifecycle.plan import plan
 from restprov.lifecycle.private_state import Stored
+from restprov.lifecycle.provenance import NotOurs
 from restprov.mapping.mapper.identity import import_id, is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
@@ -71,6 +72,8 @@ class CreateStep:
         obj, error = self._obj, None
         try:
             obj.apply(self._watched(obj.call()), self._config, self.recovery.planned)
+        except NotOurs:
+            raise
         except Diagnostic as raised:
             error = raised
         if (state := obj.stored.state) and self.recovery.existed_before(state):

@@ -1,0 +1,90 @@
+"""The objects that a list had before a run's creates, to tell a new object from one that was there.
+
+An API that makes the IDs may answer a create with an existing object, and a lost reply gives no ID at all.
+"""
+
+import threading
+import time
+from contextlib import suppress
+
+from restprov.api.build import read_address
+from restprov.api.call import Call
+from restprov.api.pages import Pager
+from restprov.mapping.mapper.identity import identity_of, import_id, is_named
+from restprov.mapping.mapper.walk import Object
+from restprov.values.diagnostics import Diagnostic
+
+MAX_PAGES = 20
+
+
+class Census:
+    """The IDs of one resource type that are known not to be free, for one provider configuration."""
+
+    def __init__(self) -> None:
+        self._lock, self._scanning = threading.Lock(), threading.Lock()
+        self._taken: set[str] = set()
+        # A list may still show these, and the API may give their IDs again.
+        self._deleted: set[str] = set()
+        # By its address, whether a list was read to its end.
+        self._is_whole: dict[str, bool] = {}
+
+    @classmethod
+    def of(cls, call: Call) -> "Census":
+        return call.session.shared(("census", call.entry.type_name), cls)
+
+    def take(self, call: Call, values: Object) -> bool:
+        """Scan the list that an object with these values will be in, once. True if all of it was seen."""
+        if (address := _list_address(call, values)) is None:
+            return False
+        started = time.monotonic()
+        with call.holding(self._scanning):
+            if address not in self._is_whole:
+                objects, self._is_whole[address] = scan(call, values)
+                with self._lock:
+                    self._taken |= {import_id(call.mapper, one) for one in objects} - self._deleted
+        # A slow list mustn't use up the time that the create has.
+        if call.deadline:
+            call.deadline += time.monotonic() - started
+        return self._is_whole[address]
+
+    def has_scanned(self, call: Call, values: Object) -> bool:
+        return _list_address(call, values) in self._is_whole
+
+    def has(self, call: Call, values: Object) -> bool:
+        return import_id(call.mapper, values) in self._taken
+
+    def claim(self, call: Call, values: Object) -> bool:
+        """Take the ID for one of our objects. False if another object has it."""
+        with self._lock:
+            is_free = not self.has(call, values)
+            self._taken.add(import_id(call.mapper, values))
+        return is_free
+
+    def forget(self, call: Call, values: Object) -> None:
+        with self._lock:
+            self._taken.discard(name := import_id(call.mapper, values))
+            self._deleted.add(name)
+
+
+def scan(call: Call, values: Object) -> tuple[list[Object], bool]:
+    """Return the objects that are listed beside one with these values, and whether that is all of them."""
+    request, scope = call.entry.requests["list"][0], call.scope(values)
+    pager, reader = Pager(request, scope), call.mapper.within(scope).reader
+    # An item needn't repeat the parents that its list's path names.
+    parents = {name: values[name] for name in request.path.attributes}
+    given = {name: value for name, value in identity_of(call.mapper, values).items() if value is not None}
+    objects = []
+    with suppress(Diagnostic):
+        while not pager.done and pager.pages < MAX_PAGES:
+            for item in pager.fetch(call):
+                read = reader.read(item, {})
+                objects.append(read | {name: v for name, v in given.items() if read[name] is None} | parents)
+    named = [one for one in objects if is_named(call.mapper, one)]
+    return named, pager.done and len(named) == len(objects)
+
+
+def _list_address(call: Call, values: Object) -> str | None:
+    with suppress(Diagnostic):
+        for request in call.entry.requests.get("list", ()):
+            return read_address(call.session, call.entry, request, call.scope(values))
+    return None

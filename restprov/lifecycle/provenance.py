@@ -1,0 +1,97 @@
+"""Tells whether the object that a create seems to have made is ours, where the API makes the IDs."""
+
+from contextlib import suppress
+
+from restprov.api.call import Call
+from restprov.api.census import Census, scan
+from restprov.api.lookup import Found, find
+from restprov.api.reply import Reply
+from restprov.lifecycle.differences import fitting_comparison
+from restprov.mapping.mapper.identity import identity_of, import_block, import_id
+from restprov.mapping.mapper.pairing import agrees
+from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute
+from restprov.values.diagnostics import Diagnostic
+from restprov.values.equality import is_empty
+from restprov.values.types import has_unknown
+
+_RECOVERY_SECONDS = 30
+
+
+class NotOurs(Diagnostic):
+    """A create's reply names someone else's object, which is neither saved nor written to again."""
+
+
+def listed_before(call: Call, values: Object, reply: Reply) -> NotOurs:
+    detail = (
+        f"{reply} with an object that was there before, so it isn't saved and nothing more was sent. "
+        f'If the ID is a job\'s, say where the object\'s is with "wait" and "capture" ({call.entry.place}). '
+        f"To manage that object, import it:\n\n{import_block(call.mapper, values)}"
+    )
+    return NotOurs(f"The create answered with an existing {call.entry.type_name}", detail)
+
+
+def check_not_a_job(call: Call, values: Object, found: Found) -> None:
+    """Raise if the object under the ID in a 202 has none of the values that were sent."""
+    theirs = found.values(call, strict=False)
+    shown = [a for a in _sent(call, values) if not is_empty(theirs[a.name])]
+    if shown and not any(_resembles(a, values, theirs) for a in shown):
+        detail = (
+            f"The create was answered 202, and {found.reply} with none of the values that were sent. So that "
+            "ID is probably a job's, and the object under it someone else's, which is left alone. Say where "
+            f'the object\'s ID is with "wait" and "capture" ({call.entry.place}).\n'
+            "The new object may exist, but it isn't in the state. Look for it before you apply again. If it "
+            f"is there, import it:\n\n{import_block(call.mapper, values | _no_ids(call))}"
+        )
+        raise NotOurs("The create's reply names another object", detail)
+
+
+def recover(call: Call, values: Object, error: Diagnostic) -> Object | None:
+    """After a lost reply, return `values` with the ID of the one new object in the list that has them.
+
+    Otherwise add the candidates to `error`.
+    """
+    census = Census.of(call)
+    if not (call.entry.readable and (sent := _sent(call, values))):
+        return None
+    call.limit("read", _RECOVERY_SECONDS)
+    with suppress(Diagnostic):
+        if not census.has_scanned(call, values):
+            return None
+        listed, is_whole = scan(call, values)
+        candidates = [
+            values | identity_of(call.mapper, one)
+            for one in listed
+            if not census.has(call, one)
+            # A list may show only some of an object's values.
+            if all(one[a.name] is None or _resembles(a, values, one) for a in sent)
+        ]
+        if len(candidates) == 1 and is_whole and census.take(call, values):
+            theirs = find(call, candidates[0], fresh=True).values(call, strict=False)
+            if all(_resembles(a, values, theirs) for a in sent) and census.claim(call, candidates[0]):
+                return candidates[0]
+        if candidates and call.entry.public_identity:
+            names = ", ".join(import_id(call.mapper, one) for one in candidates[:10])
+            error.add(f"These objects in the list may be it: {names}{', ...' * (len(candidates) > 10)}.")
+    return None
+
+
+def _sent(call: Call, values: Object) -> list[Attribute]:
+    """The attributes that a create sends with a value which a read should show."""
+    return [
+        a
+        for a in call.mapper_for(values).attributes
+        if a.configurable and a.returned == "always" and a.sent in ("always", "create")
+        if not (a.in_path or a.local or a.compare == "echo")
+        if not (is_empty(values[a.name]) or has_unknown(values[a.name]))
+    ]
+
+
+def _resembles(attribute: Attribute, ours: Object, theirs: Object) -> bool:
+    """Whether the values agree, if only under a `compare` that the mapping has yet to declare."""
+    wanted, found = ours[attribute.name], theirs[attribute.name]
+    return agrees(attribute, wanted, found) or fitting_comparison(attribute, wanted, found) is not None
+
+
+def _no_ids(call: Call) -> Object:
+    return {attribute.name: None for attribute in call.mapper.identity if not attribute.configurable}

@@ -7,8 +7,8 @@ from restprov.api.build import Overrides
 from restprov.api.call import Call
 from restprov.api.error_pages import check_collection, is_error_page
 from restprov.api.errors import Elsewhere, Gone
-from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts, tells_any
 from restprov.api.next_page import sign_of_next_page
+from restprov.api.object_checks import changed_by_redirect, check_first_reply, check_parts, tells_any
 from restprov.api.pages import Pager
 from restprov.api.reply import Reply
 from restprov.api.send import send

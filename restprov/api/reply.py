@@ -16,6 +16,8 @@ from restprov.values.jsontext import dump_json, parse_reply, shape_of
 _COMPLAINT_KEYS = ("message", "error", "error_description", "errorMessage")
 _MESSAGE_KEYS = (*_COMPLAINT_KEYS, "detail", "reason", "title")
 _LONGEST_QUOTE = 1000
+# Masking is dear, so it gets only a body's start. That is ample, since masks and spaces shorten it.
+_LONGEST_MASKED = 50 * _LONGEST_QUOTE
 _HTML = re.compile(
     r"\s*(<!--.{0,500}?-->\s*)?<(!doctype\s+html|html|head|body|form|meta|script|title|h1)\b"
     r"|\s*<\?xml[^>]{0,200}>\s*<(!doctype\s+)?html\b",
@@ -123,7 +125,7 @@ class Reply(HttpResponse):
             title = re.search(r"<title[^>]*>([^<]*)", str(self._quotable), re.IGNORECASE)
             text = "an HTML page" + (f', "{secrets.mask(title[1]).strip()}"' if title else "")
         else:
-            text = _message(secrets.mask_data(self.body))
+            text = _message(secrets.mask_data(_start_of(self.body, _LONGEST_MASKED)[0]))
         return _one_line(text)
 
     @property
@@ -160,6 +162,21 @@ class Reply(HttpResponse):
             'If this is how the API says that nothing is there, declare that in "gone".'
         )
         return Diagnostic("The API's reply doesn't fit the mapping", detail)
+
+
+def _start_of(data: Any, room: int) -> tuple[Any, int]:
+    """Cut JSON data to about `room` characters, its message first. Also return the room that is left."""
+    if isinstance(data, str):
+        return data[:room], room - len(data) - 1
+    if not isinstance(data, dict | list):
+        return data, room - 1
+    keys = range(len(data)) if isinstance(data, list) else sorted(data, key=lambda k: k not in _MESSAGE_KEYS)
+    kept, room = {}, room - 1
+    for key in keys:
+        if room <= 0:
+            break
+        kept[key], room = _start_of(data[key], room)
+    return [*kept.values()] if isinstance(data, list) else {k: kept[k] for k in data if k in kept}, room
 
 
 def _one_line(masked: str) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from restprov.plugin.service import cache
+from restprov.redaction.secret_index import SecretIndex
 from tests.lifecycle.one_object import without
 from tests.support.mock_api import Reply
 
@@ -61,3 +62,13 @@ def test_only_a_mapping_without_credentials_is_cached(shop, tmp_path, monkeypatc
     serve_with(shop, provider, more)
     cache.load(str(shop.path))
     assert any(path.is_file() for path in tmp_path.glob("cache/**/*")) == ("%s" not in provider + more)
+
+
+def test_a_huge_error_is_quoted_from_its_message_and_only_its_start_is_masked(shop, monkeypatch):
+    serve_with(shop, *WRITTEN[0])
+    body = {"rows": [f"row {n}" for n in range(50_000)], "message": f"bad key {SECRET}"}
+    shop.api.on("POST /things", lambda _: Reply(400, body))
+    searched, find = [], SecretIndex.find
+    monkeypatch.setattr(SecretIndex, "find", lambda index, text: searched.append(text) or find(index, text))
+    assert 'bad key (sensitive) {"rows":["row 0",' in said(shop.attempt())
+    assert sum(map(len, searched)) < 100_000

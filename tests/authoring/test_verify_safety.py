@@ -183,7 +183,7 @@ def test_an_old_object_that_a_create_answers_with_is_left_alone(verify, api):
     mapping = widget("size: {type: integer, sent: update}", "list: {}")
     result = verify(mapping, "widget: {create: {name: one, size: 1}}")
 
-    assert 'shop_widget "1" was there before' in result.out
+    assert "The create answered with an existing shop_widget" in result.out
     assert [str(request) for request in api.writes] == ["POST /widgets"]
 
 

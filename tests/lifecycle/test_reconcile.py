@@ -72,7 +72,7 @@ def test_a_value_that_fails_to_clear_is_warned_of_and_planned_again(shop):
     shop.things("note: string", lambda item: item | {"note": "x"})
     shop.apply({"note": "x"})
     [warning] = shop.apply({}).warnings
-    assert all(word in warning for word in ('"x"', '"clear"', '"default"'))
+    assert all(word in warning for word in ("still has a value", '"clear"', '"default"'))
     assert shop.plan({}).action == "update"
 
 

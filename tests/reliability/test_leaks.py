@@ -278,7 +278,7 @@ def test_nothing_that_a_real_cli_writes_holds_a_secret(workspace, api, tmp_path)
     failures = [name for name in FAILURES if name != "401"]  # A new login would reach the others' requests.
 
     def failure_for(request):
-        name = request.json["name"] if request.path.endswith("/safes") else None
+        name = request.json["name"] if request.body and request.path.endswith("/safes") else None
         return name if name in FAILURES else None
 
     server.failure_for = failure_for

@@ -99,4 +99,4 @@ def test_reads_and_lists_by_post_are_retried_and_paged(life):
     assert [item["id"] for item in life.created["data.shop_posted_list.all"]["items"]] == [*"12345"]
     assert life.applied_log.count("POST /rpc/get") == 2
     bodies = [request.body and request.json for request in life.api.requests if request.path == "/rpc/list"]
-    assert bodies[2:4] == [{"after": "2"}, {"after": "4"}]
+    assert bodies[-2:] == [{"after": "2"}, {"after": "4"}]

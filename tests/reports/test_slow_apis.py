@@ -106,6 +106,7 @@ def life(shop, shared_api):
     api.on("POST /volumes", {"id": "1"})
     api.on("GET /volumes", [other, {"id": "1", "state": "ready"}])
     api.on("GET /volumes", [other, {"id": "1", "state": "creating"}], times=2)
+    api.on("GET /volumes", [other], times=1)  # Ahead of the create.
 
     workspace = shop("tofu", api, MAPPING, CONFIGURATION)
     errors = workspace.apply("-parallelism=16", fails=True).errors
@@ -140,4 +141,4 @@ def test_a_wait_ahead_of_the_write_holds_a_child_until_its_parent_is_ready(life)
 
 def test_a_wait_sees_readiness_in_the_lists_item(life):
     assert life.workspace.state["shop_volume.it"]["state"] == "ready"
-    assert life.asked["GET /volumes"] == 3
+    assert life.asked["GET /volumes"] == 4

@@ -97,7 +97,11 @@ class Rpc:
 
     def diagnostics(self) -> list[pb.Diagnostic]:
         """Encode the diagnostics since the last call, masked and as valid UTF-8. All leave through here."""
-        diagnostics, self.report.diagnostics = self.report.diagnostics, []
+        # Several elements of a set may give the very same message.
+        diagnostics = [
+            *{(one.summary, one.detail, one.path): one for one in self.report.diagnostics}.values()
+        ]
+        self.report.diagnostics = []
         self.reported += diagnostics
         try:
             mask = self.report.secrets.masker() if diagnostics else str

@@ -80,7 +80,8 @@ def test_a_run_is_logged_traced_and_dumped(workspace, api, widgets):
     assert record["type"] == "shop_widget" and record["ms"] > 0
     assert record["request"]["planned_state"]["id"] == "(unknown)"
     assert record["response"]["new_state"]["pin"] == "(sensitive)"
-    assert [(sent["method"], sent["status"]) for sent in record["http"]] == [("POST", 201), ("GET", 200)]
+    exchanges = [(sent["method"], sent["status"]) for sent in record["http"]]
+    assert exchanges == [("GET", 200), ("POST", 201), ("GET", 200)]
     assert "hush-" not in log + trace.read_text()
 
     states = [
@@ -129,7 +130,9 @@ def test_a_request_without_a_reply_is_traced(tmp_path, client, api):
     api.on("POST /widgets", DROP)
     client.converge("shop_widget", {})
     (record,) = traced(tmp_path, "ApplyResourceChange")
-    assert [(sent["status"], sent["response"]) for sent in record["http"]] == [(None, None)]
+    assert [(sent["status"], sent["response"]) for sent in record["http"] if sent["method"] == "POST"] == [
+        (None, None)
+    ]
     assert record["diagnostics"][0]["severity"] == "error"
 
 

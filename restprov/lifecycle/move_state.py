@@ -67,7 +67,10 @@ def _restapi(state: dict[str, Any]) -> Untyped:
             return parse_json(_text(state, name))
 
     id_, collection = _text(state, "id"), _path(state, "path")
-    item = _path(state, "read_path") or (collection if "{id}" in collection else f"{collection}/{{id}}")
+    item = _path(state, "read_path") or collection
+    # A read path with no ID anywhere is the object's own. Any other path that lacks it is a collection's.
+    is_fixed = _path(state, "read_path") and "{id}" not in _text(state, "read_path")
+    item = item if is_fixed or "{id}" in item else f"{item}/{{id}}"
     create = _path(state, "create_path") or collection
     answers = [parsed("api_response"), parsed("create_response")]
     return Untyped(parsed("data"), answers, create.replace("{id}", id_), item.replace("{id}", id_), id_)

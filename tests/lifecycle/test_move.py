@@ -187,6 +187,12 @@ def test_an_object_from_restful_plans_no_change(tmp_path, api, widgets):
             {"path": "/x", "read_path": "/shelves/s/widgets/{id}", "id": "7"},
             {"shelf": "s", "id": 7},
         ),
+        (
+            "shop_widget",
+            {"path": "/shelves/s/widgets", "read_path": "/shelves/s/widgets?id={id}", "id": "7"},
+            {"shelf": "s", "id": 7},
+        ),
+        ("shop_page", {"path": "/api/pages", "read_path": "/api/pages?name={id}", "id": "a"}, {"name": "a"}),
         ("shop_page", {"path": "/api/pages/{id}", "id": "a/b"}, {"name": "a/b"}),
         ("shop_listed", {"path": "/notes", "id": "n1", "data": "not JSON"}, {"id": "n1"}),
         (

@@ -47,7 +47,8 @@ def upgrade_resource_state(rpc: Rpc, response: pb.UpgradeResourceState.Response)
 def upgrade_resource_identity(rpc: Rpc, response: pb.UpgradeResourceIdentity.Response) -> None:
     mapper = _mapper(rpc)
     upgrader = Upgrader(mapper.public_identity, renames=_is_older(rpc, mapper))
-    identity = upgrader.upgrade(rpc.request.raw_identity.json)
+    # State from a CLI that stores no identity has none to upgrade. The next read gives it.
+    identity = upgrader.upgrade(rpc.request.raw_identity.json or b"{}")
     rpc.encode_identity(response.upgraded_identity, mapper, identity)
 
 

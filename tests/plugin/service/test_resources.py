@@ -1,5 +1,8 @@
 """What the RPCs of resources add to the lifecycle: identities, `provider_meta` and destroy plans."""
 
+import json
+from textwrap import dedent
+
 import pytest
 
 from tests.support.client import Client
@@ -115,3 +118,20 @@ def test_a_sensitive_identity_is_not_given_to_the_cli_which_could_not_hide_it(cl
     assert "shop_ticket" not in client.identities
     assert client.converge("shop_ticket", {}).ok.identity is None
     assert client.import_("shop_ticket", "1").ok["id"] == "1"
+
+
+@pytest.mark.cli("terraform")
+def test_state_without_an_identity_opens_although_the_resource_has_a_version(workspace, api):
+    api.collection("/records")
+    workspace.env["SHOP_BASE_URL"] = api.url
+    workspace.install(dedent(MAPPING).replace("delete: false", "version: 1"))
+    workspace.write('resource "shop_record" "a" {}')
+    workspace.apply()
+    path = workspace.directory / "terraform.tfstate"
+    state = json.loads(path.read_text())
+    (instance,) = state["resources"][0]["instances"]
+    del instance["identity"], instance["identity_schema_version"]
+    path.write_text(json.dumps(state))
+    assert workspace.plan().actions == {}
+    workspace.apply()
+    assert workspace.instances["shop_record.a"]["identity"] == {"id": "1"}

@@ -12,6 +12,8 @@ from restprov.mapping.model import Operation
 from restprov.values.times import parse_duration
 from restprov.values.types import plain
 
+_RECOVERY_SECONDS = 30
+
 
 class Call(Context):
     """What one operation on one entry passes to all that makes requests for it."""
@@ -47,6 +49,10 @@ class Call(Context):
         own = next((values[a.name] for a in self.entry.attributes if a.local), None) or {}
         configured = parse_duration(own.get(operation))
         self.limit(operation, float(configured) if configured else dict(self.entry.timeouts).get(operation))
+
+    def limit_for_recovery(self) -> None:
+        """Start a new deadline for the reads that follow a failed write, whose own may be over."""
+        self.limit("read", _RECOVERY_SECONDS)
 
     def limit(self, operation: str, seconds: float | None) -> None:
         """Start the operation's `timeouts` clock. None means no limit."""

@@ -4,7 +4,6 @@ An API that makes the IDs may answer a create with an existing object, and a los
 """
 
 import threading
-import time
 from contextlib import suppress
 
 from restprov.api.build import read_address
@@ -36,15 +35,12 @@ class Census:
         """Scan the list that an object with these values will be in, once. True if all of it was seen."""
         if (address := _list_address(call, values)) is None:
             return False
-        started = time.monotonic()
-        with call.holding(self._scanning):
+        # A slow list mustn't use up the time that the create has.
+        with call.off_the_clock(), call.holding(self._scanning):
             if address not in self._is_whole:
                 objects, self._is_whole[address] = scan(call, values)
                 with self._lock:
                     self._taken |= {import_id(call.mapper, one) for one in objects} - self._deleted
-        # A slow list mustn't use up the time that the create has.
-        if call.deadline:
-            call.deadline += time.monotonic() - started
         return self._is_whole[address]
 
     def has_scanned(self, call: Call, values: Object) -> bool:

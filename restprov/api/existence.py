@@ -54,8 +54,7 @@ def check_absent(call: Call, values: Object) -> str | None:
     entry = call.entry
     if not entry.readable or not is_named(call.mapper, values):
         return None
-    lookup = entry.requests["list" if entry.found_in_list else "read"][0]
-    if any(values[name] is None for name in lookup.path.attributes):
+    if any(values[name] is None for name in entry.lookup.path.attributes):
         return None
     found, absent_at = _look_in_any_case(call, values) if entry.found_in_list else look_for(call, values)
     if found:

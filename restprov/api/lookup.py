@@ -141,13 +141,10 @@ def find_among_many(call: Call, values: Object) -> Found | None:
     parents = request.path.attributes
     if any(values[name] is None for name in parents) or set(entry.identity) <= set(parents):
         return None
-    scope, started = call.scope(values), time.monotonic()
-    try:
+    scope = call.scope(values)
+    # A slow list mustn't use up the time that the object's own read has.
+    with call.off_the_clock():
         match = SharedList.of(call, scope).find_cheaply(call, values)
-    finally:
-        # A slow list mustn't use up the time that the object's own read has.
-        if call.deadline:
-            call.deadline += time.monotonic() - started
     if match is None:
         return None
     call.mapper.hide_reply(call.report.secrets, match[0], scope)

@@ -59,6 +59,16 @@ class Context:
         self.check()
 
     @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        """Move the deadline back by the time that the block takes."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            if self.deadline:
+                self.deadline += time.monotonic() - started
+
+    @contextmanager
     def holding(self, lock: threading.Lock) -> Iterator[None]:
         """Hold a lock, and raise if the operation ends while it waits for it."""
         while not lock.acquire(timeout=CHECK_INTERVAL):

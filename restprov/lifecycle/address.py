@@ -40,7 +40,6 @@ def _address(call: Call, state: Object) -> bytes:
     entry = call.entry
     with suppress(Diagnostic):
         if entry.readable:
-            request = entry.requests["list" if entry.found_in_list else "read"][0]
-            url = read_address(call.session, entry, request, call.scope(state))
+            url = read_address(call.session, entry, entry.lookup, call.scope(state))
             return blake2b(url.encode(errors="replace"), digest_size=4).digest()
     return b""

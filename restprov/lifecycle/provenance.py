@@ -15,8 +15,6 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.equality import is_empty
 from restprov.values.types import has_unknown
 
-_RECOVERY_SECONDS = 30
-
 
 class NotOurs(Diagnostic):
     """A create's reply names someone else's object, which is neither saved nor written to again."""
@@ -54,7 +52,7 @@ def recover(call: Call, values: Object, error: Diagnostic) -> Object | None:
     census = Census.of(call)
     if not (call.entry.readable and (sent := _sent(call, values))):
         return None
-    call.limit("read", _RECOVERY_SECONDS)
+    call.limit_for_recovery()
     with suppress(Diagnostic):
         if not census.has_scanned(call, values):
             return None

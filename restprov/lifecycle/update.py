@@ -20,8 +20,6 @@ from restprov.values.diagnostics import Diagnostic, as_diagnostic
 from restprov.values.documents import Field
 from restprov.values.types import has_unknown
 
-_RECOVERY_SECONDS = 30
-
 
 def update(call: Call, prior: Object, planned: Object, config: Object, private: bytes) -> Stored:
     """Update the object. An error is reported and not raised, if there is new state to save with it."""
@@ -123,7 +121,7 @@ def _partial_state(
 
 
 def _first_found(call: Call, candidates: list[Object]) -> tuple[Object, Observed] | None:
-    call.limit("read", _RECOVERY_SECONDS)
+    call.limit_for_recovery()
     for candidate in candidates if call.entry.readable else ():
         try:
             return candidate, observe(call, find(call, candidate, fresh=True), candidate)

@@ -236,6 +236,11 @@ class Entry(NamedTuple):
         return self.found_in_list or "read" in self.requests
 
     @property
+    def lookup(self) -> Request:
+        """The first request that finds one object of a readable entry."""
+        return self.requests["list" if self.found_in_list else "read"][0]
+
+    @property
     def public_identity(self) -> Attributes:
         """The identity that Terraform keeps beside the state. It can't hide one, so a secret one is none."""
         attributes = tuple(map(self.attribute, self.identity))

@@ -145,7 +145,7 @@ def test_an_api_that_refuses_everything_gets_a_bounded_number_of_writes_and_no_e
 
     assert (result.status, result.failed) == (1, ["create"])
     assert "not today" in result.out
-    assert len(api.writes) <= MAX_WRITES + 1
+    assert len(api.writes) <= 2 * (MAX_WRITES + 1)  # With all its values, and with the plainest.
     assert (Path("mapping.yaml").read_text(), Path("samples.yaml").read_text()) == (mapping, samples)
 
 

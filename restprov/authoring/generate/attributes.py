@@ -6,7 +6,7 @@ from restprov.authoring.generate.description.routes import FORM
 from restprov.authoring.generate.description.shapes import Shape
 from restprov.authoring.generate.entries import Attribute
 from restprov.authoring.generate.envelopes import PROTOCOL_FIELDS
-from restprov.authoring.generate.fields import Describer, Field, leave_to_api, require
+from restprov.authoring.generate.fields import Describer, Field, is_copy_with_secrets, leave_to_api, require
 from restprov.authoring.generate.identity import Identity
 from restprov.authoring.generate.names import IDS, attribute_name, snake_case, words
 from restprov.authoring.generate.references import returned_as
@@ -50,7 +50,9 @@ def body_attributes(views: Views, identity: Identity) -> dict[str, Attribute]:
             if once and (views.adopts or snake_case(source) in PROTOCOL_FIELDS):
                 continue
             covered.add(source)
-            _add_computed_role(add(Field(source, [], holder)), source, views, once)
+            _add_computed_role(attribute := add(Field(source, [], holder)), source, views, once)
+            if is_copy_with_secrets(attribute, shape):
+                attributes.popitem()
     return attributes
 
 

@@ -123,6 +123,16 @@ def is_view_of_parent(paths: Paths, route: Route) -> bool:
     return is_same or flatten(content, parent).metadata is not None
 
 
+def takes_its_parent(paths: Paths, create: Operation) -> bool:
+    """Whether a write below an object has that object's schema for its body.
+
+    Tools that make a document from code give that to each operation which nobody has described.
+    """
+    parent = paths.parent(create.route)
+    origin = create.body.shape.origin if create.body else None
+    return bool(origin and parent and parent.ends_in_placeholder and origin == _stored(parent).origin)
+
+
 def says_it_creates(operation: Operation) -> bool:
     return "201" in operation.successes or bool(operation.verbs & _CREATE_VERBS)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from restprov.authoring.generate.description.routes import Route
-from restprov.authoring.generate.description.shapes import Record, Shape
+from restprov.authoring.generate.description.shapes import SCALARS, Record, Shape
 from restprov.authoring.generate.entries import Steps, literal, nested_in, object_of, path_to
 from restprov.authoring.generate.names import IDS, singular, snake_case, words
 
@@ -70,6 +70,9 @@ class Content:
     is_json_api: bool = False
     # The names under which a write takes fields that go by another everywhere else.
     renamed: Mapping[str, str] = field(default_factory=dict)
+    # The fields that a write takes beside the envelope, and of those, the ones that it has no place for.
+    beside: tuple[str, ...] = ()
+    only_beside: tuple[str, ...] = ()
 
     @property
     def select(self) -> str:
@@ -96,6 +99,9 @@ class Content:
                 for name, sent in self.renamed.items()
             )
             fields = f"merge(omit({fields}, {literal(list(self.renamed))}), {', '.join(changed)})"
+        if self.beside:
+            inner = f"omit({fields}, {literal(list(self.only_beside))})" if self.only_beside else fields
+            return f"merge(pick({fields}, {literal(list(self.beside))}), {nested_in(self.steps, inner)})"
         if self.is_bare:
             fields = f"{fields}.{path_to(self.shape.properties)}"
         elif constants := {name: literal(value) for name, value in self.constants.items()}:
@@ -127,14 +133,32 @@ def part_with(content: Content, fields: Collection[str]) -> Content:
     return content
 
 
-def sole_part(body: Shape, stored: Shape) -> Content | None:
-    """Find the object in a write's only field, whatever that is called, by the fields that a read gives."""
-    if len(body.properties) != 1:
+def written_part(body: Shape, stored: Shape) -> Content | None:
+    """Find the object in one field of a write, whatever that is called, by the fields that a read gives.
+
+    A few scalars may lie beside it, as in `{"widget": {...}, "team_id": 7}`. They count as its fields.
+    """
+    others = {name: part for name, part in body.properties.items() if part.kind in SCALARS}
+    parts = [(name, part) for name, part in body.properties.items() if name not in others]
+    if len(parts) != 1 or len(others) > _MAX_NEIGHBOURS:
         return None
-    ((key, part),) = body.properties.items()
-    shared = part.properties.keys() & stored.properties.keys()
-    is_envelope = key not in stored.properties and 2 * len(shared) > max(len(part.properties), 2)
-    return Content((key,), part) if is_envelope else None
+    ((key, part),) = parts
+    shared = part.spellings.keys() & stored.spellings.keys()
+    if key in stored.properties or 2 * len(shared) <= max(len(part.properties), 2):
+        return None
+    if not others:
+        return Content((key,), part)
+    if key not in body.required:
+        return None
+    # Where the envelope spells one of them another way, that would be a second attribute for one value.
+    inner = {
+        name: child
+        for name, child in part.properties.items()
+        if name in others or snake_case(name) not in body.spellings
+    }
+    record = Record(part, inner | others, (part.required | body.required) - {key})
+    outside = tuple(name for name in others if name not in inner)
+    return Content((key,), record, beside=tuple(others), only_beside=outside)
 
 
 def with_new_values(update: Content, created: Shape) -> Content:

@@ -158,19 +158,24 @@ class Describer:
             child = children[name] = self._attribute(Field(field, writers, holder), name, place, depth)
             if written and field in written[0].required:
                 require(child)
-            if not written and self._is_copy_with_secrets(child, shape, holder):
+            if not written and self._has_root and is_copy_with_secrets(child, shape, holder):
                 del children[name]
         return children
 
-    def _is_copy_with_secrets(self, attribute: Attribute, shape: Shape, holder: Shape) -> bool:
-        """Whether it is an untyped part of another object, which a reply embeds, with a secret somewhere.
 
-        It would put that object's secrets in the state, and all else in it would be masked in messages too.
-        """
-        fields = (shape.element if shape.kind in ("list", "map") else shape).properties
-        is_of_another = "id" in fields or "id" in holder.properties
-        is_untyped = attribute["type"] in ("dynamic", "json") and bool(fields)
-        return self._has_root and is_of_another and is_untyped and "sensitive" in attribute
+def is_copy_with_secrets(attribute: Attribute, shape: Shape, holder: Shape | None = None) -> bool:
+    """Whether it is untyped, has a secret somewhere, and is, holds or is part of an embedded object.
+
+    It would put that object's secrets in the state, and all else in it would be masked in messages too.
+    """
+    fields = _fields_of(shape)
+    is_of_another = any("id" in _fields_of(one) for one in (shape, holder or shape, *fields.values()))
+    is_untyped = attribute["type"] in ("dynamic", "json") and bool(fields)
+    return is_of_another and is_untyped and "sensitive" in attribute
+
+
+def _fields_of(shape: Shape) -> dict[str, Shape]:
+    return (shape.element if shape.kind in ("list", "map") else shape).properties
 
 
 def require(attribute: Attribute) -> None:
@@ -260,7 +265,8 @@ def _add_values(attribute: Attribute, written: list[Shape], loose: bool) -> None
         attribute["validate"] = rules
     # With the default as `clear`, a removal restores it, and an import that finds it plans nothing.
     defaults = (shape.keyword("default") for shape in written)
-    if is_plain and (
+    # That of a time is mostly the moment at which the document was made.
+    if (is_plain and written[0].keyword("format") != "date-time") and (
         default := next((value for value in defaults if value and fits(value, written[0])), None)
     ):
         attribute["clear"] = default

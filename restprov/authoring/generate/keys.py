@@ -52,8 +52,9 @@ def _candidates(placeholder: Parameter, noun: str, fields: dict[str, Shape]) -> 
     parts, thing = name.split("_"), words(noun)[-1]
     ids = [*IDS[:1], f"{noun}_id", f"{thing}_id", *IDS[1:]]
     names = [*NAMES[:1], f"{noun}_name", f"{thing}_name", f"new_{thing}_name"]
-    if "or" in parts and "id" in parts:
-        return ids
+    if "or" in parts:
+        either = name.split("_or_")
+        return ids if "id" in parts else sorted(either, key=lambda one: words(one)[-1] not in IDS)
     endings = ["_".join(parts[start:]) for start in range(len(parts))]
     if parts[-1] in IDS or name in (f"{thing[:1]}id", f"{thing}id"):
         # In an external team, `team_id` is another object's, and `id` its own.

@@ -153,7 +153,8 @@ def _without_null(shape: Shape) -> Shape:
 def _split(name: str) -> tuple[str, str]:
     """Split `site_id` or `site_ids` into `site` and `id`. Any other name has no second part."""
     stem, _, last = name.rpartition("_")
-    return (stem, last.removesuffix("s")) if stem and last.removesuffix("s") in _KEYS else (name, "")
+    key = last.removesuffix("s")
+    return (stem, key) if stem and key in (*_KEYS, "code") else (name, "")
 
 
 @dataclass(frozen=True)
@@ -271,6 +272,10 @@ class _Index:
         if attribute.target:
             schema_name, member = map(snake_case, attribute.target)
             return _by_ending(self._by_schema, schema_name) or by_noun, member
+        rules = attribute.get("validate", {})
+        written_as = rules.get("items", rules).get("format")
+        if written_as == "uri" and not key:
+            return by_noun, "url"
         if _is_username(name, attribute) and (in_path or name.endswith("s")):
             return self._by_noun.get("user"), ""
         if key or in_path:
@@ -278,9 +283,7 @@ class _Index:
         if attribute["type"] == "list(string)" and "_" in name and singular(name) != name:
             # As in `allowed_teams`.
             return by_noun, ""
-        rules = attribute.get("validate", {})
-        is_uuid = rules.get("items", rules).get("format") == "uuid"
-        if "integer" in attribute["type"] or is_uuid or "id" in said or "ids" in said:
+        if "integer" in attribute["type"] or written_as == "uuid" or "id" in said or "ids" in said:
             return self._by_noun.get(singular(stem)), "id"
         # A text that is called like a resource may be free, or be either its ID or its name. So it counts
         # only where an object needs it, and where the name is all that the resource goes by.

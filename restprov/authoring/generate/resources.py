@@ -9,7 +9,7 @@ from restprov.authoring.generate.attachments import draft_attachments
 from restprov.authoring.generate.attributes import body_attributes
 from restprov.authoring.generate.capture import UnknownId, add_capture
 from restprov.authoring.generate.description.routes import Operation, Route
-from restprov.authoring.generate.discovery import UPDATE_VERBS, Endpoints, says_it_creates
+from restprov.authoring.generate.discovery import UPDATE_VERBS, Endpoints, says_it_creates, takes_its_parent
 from restprov.authoring.generate.drafted import Drafted
 from restprov.authoring.generate.entries import (
     Attribute,
@@ -51,6 +51,8 @@ def _draft_resource(api: Api, endpoints: Endpoints, used: Container[Operation]) 
         raise Unmappable("its objects can be neither updated nor deleted")
     if delete and delete.body and delete.body.shape.required:
         raise Unmappable("its DELETE needs a body")
+    if not views.read and takes_its_parent(api.paths, endpoints.create):
+        raise Unmappable("the document gives its create the body of the object above it, in place of its own")
     identity = find_identity(endpoints, views)
     if not identity.renamable and not views.updated_fields.keys() - identity.fields:
         if endpoints.always_exists:

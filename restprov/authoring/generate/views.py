@@ -15,9 +15,9 @@ from restprov.authoring.generate.envelopes import (
     first_of_many,
     flatten,
     part_with,
-    sole_part,
     unwrap,
     with_new_values,
+    written_part,
 )
 from restprov.authoring.generate.names import IDS, words
 from restprov.authoring.generate.pagination import has_pages, pagination
@@ -173,10 +173,10 @@ def _write(operation: Operation, item: Route, stored: Content) -> Write:
     shape = operation.body.shape
     if stored.is_bare and shape.kind == "list" and "GET" in item.operations:
         return Write(operation, as_one_field(shape, item))
-    body = sole_part(shape, stored.shape) or unwrap(shape, item.noun)
+    body = written_part(shape, stored.shape) or unwrap(shape, item.noun)
     # `{spec: ...}` is no envelope where the stored object has a `spec` too, or where other fields go with it.
     inner = stored.shape.properties.get(str(body.steps[0])) if body.steps else None
-    if (inner and inner.kind not in SCALARS) or (body.steps and len(shape.writable) > 1):
+    if (inner and inner.kind not in SCALARS) or (body.steps and not body.beside and len(shape.writable) > 1):
         body = Content((), shape)
     return Write(operation, flatten(body, item))
 

@@ -9,7 +9,7 @@ from restprov.authoring.generate.description.routes import Operation, Route
 from restprov.authoring.generate.description.shapes import Shape
 from restprov.authoring.generate.entries import Entry, Steps, literal, path_to
 from restprov.authoring.generate.envelopes import Content, unwrap
-from restprov.authoring.generate.names import snake_case, words
+from restprov.authoring.generate.names import IDS, snake_case, words
 from restprov.authoring.generate.nearby import Nearby
 
 _JOB_NOUNS = frozenset({"job", "task", "operation", "action"})
@@ -185,7 +185,8 @@ def _distance(poll: Route, write: Route) -> tuple[int, int, int]:
 
 def _in_reply(write: Operation, poll: Operation, content: Content) -> Job | None:
     reply, noun = write.reply, words(poll.route.noun)[-1]
-    key = content.shape.spellings.get("id") or content.shape.spellings.get(f"{noun}_id")
+    own_ids = [f"{noun}_{name}" for name in IDS]
+    key = next(filter(None, map(content.shape.spellings.get, (*IDS, *own_ids))), None)
     places: dict[Steps, Shape] = {(): reply}
     for name, child in reply.properties.items():
         if snake_case(name) in (noun, f"{noun}s", poll.route.noun, *content.steps):
@@ -193,7 +194,7 @@ def _in_reply(write: Operation, poll: Operation, content: Content) -> Job | None
     for steps, shape in places.items():
         if key and shape.properties.keys() == content.shape.properties.keys():
             return Job(poll, content, (*steps, key), is_reply=not steps or len(reply.properties) == 1)
-    named = reply.spellings.get(f"{noun}_id")
+    named = next(filter(None, map(reply.spellings.get, own_ids)), None)
     return (
         Job(poll, content, (named,), "id" not in reply.spellings)
         if named and "202" in write.successes

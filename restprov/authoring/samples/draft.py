@@ -12,7 +12,13 @@ from graphlib import TopologicalSorter
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from restprov.authoring.samples.references import References, is_membership, may_be_id, names_kind
+from restprov.authoring.samples.references import (
+    References,
+    is_membership,
+    looks_like_id,
+    may_be_id,
+    names_kind,
+)
 from restprov.authoring.samples.safety import is_setting, may_lock_out, may_vary, overwrite_risk
 from restprov.authoring.samples.unused_ids import is_unused_id
 from restprov.authoring.samples.values import NAME, Maker
@@ -78,6 +84,9 @@ class Filler(NamedTuple):
             return False
         if attribute.in_path or (attribute.name in _TELLING and len(attribute.lineage) == 1):
             return True
+        # The API fills in an owner or a tenant. Another one may put the object out of our reach.
+        if attribute.computed and attribute.sent == "update" and looks_like_id(attribute):
+            return False
         id_name = re.sub("_type$", "_id", attribute.name)
         has_id_beside = id_name != attribute.name and any(other.name == id_name for other in siblings)
         is_choice = attribute.type.kind == "bool" or "enum" in (attribute.validate or {})
@@ -110,7 +119,8 @@ class Filler(NamedTuple):
             if (old := created.get(attribute.name)) is None or self.refer(attribute) or may_be_id(attribute):
                 continue
             # Another type of object would need other values throughout.
-            if names_kind(attribute) or attribute.name in ("type", "kind"):
+            is_own_type = attribute.required and attribute.name.endswith("_type")
+            if names_kind(attribute) or is_own_type or attribute.name in ("type", "kind"):
                 continue
             if attribute.children and attribute.updatable:
                 element = _element(attribute.type, old)

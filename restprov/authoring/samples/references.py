@@ -35,12 +35,12 @@ class References:
 
     def __init__(self, resources: Iterable[Entry]) -> None:
         self.resources = {entry.name: entry for entry in resources}
-        # Under `site` are `site` and `dcim_site`.
+        # Under `site` are `site` and `dcim_site`. With no underscores, `phase1` finds `phase_1` too.
         self._by_ending: dict[str, list[Entry]] = {}
         for entry in self.resources.values():
             words = entry.name.split("_")
             for start in range(len(words)):
-                self._by_ending.setdefault("_".join(words[start:]), []).append(entry)
+                self._by_ending.setdefault("".join(words[start:]), []).append(entry)
         self._items: dict[tuple[str, ...], list[tuple[Entry, Template]]] = {}
         for entry in sorted(self.resources.values(), key=lambda entry: len(entry.name)):
             for operation in ("read", "delete"):
@@ -54,6 +54,13 @@ class References:
             if target and any(a.name == found.attribute and not a.write_only for a in target.attributes):
                 return found
         return None
+
+    def mentioned(self, entry: Entry, words: list[str]) -> list[Entry]:
+        """Return the other resources that these words of a sentence name, those with most words first."""
+        spans = [(start, end) for end in range(len(words) + 1) for start in range(max(end - 3, 0), end)]
+        spans.sort(key=lambda span: span[0] - span[1])
+        named = (other for start, end in spans for other in self._named(entry, "_".join(words[start:end])))
+        return list({other.name: other for other in named if other is not entry}.values())
 
     def _candidates(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:
         if declared := _declared(attribute):
@@ -100,13 +107,16 @@ class References:
         is_number = attribute.type.innermost.kind == "integer"
         # An optional text such as `label` is too often just text.
         is_uuid = value_rules(attribute).get("format") == "uuid"
-        is_text = not (attribute.required or is_uuid) or kinds_named(attribute.name)
+        is_text = not (attribute.required or is_uuid or _reads_id(attribute)) or kinds_named(attribute.name)
         if (is_text and not (suffix or is_number or attribute.in_path)) or _is_limited(attribute):
             return
         if not (suffix or attribute.in_path) and (attribute.validate or {}).get("minimum") == 0:
             return  # It is an amount, such as a machine's `disk`.
         # With `owner_type` beside it, `owner_id` may name an object of any kind.
         if suffix and is_number and any(a.name == f"{stem}_type" and names_kind(a) for a in entry.attributes):
+            return
+        # A user's `username` is its own, even where another path makes users too.
+        if suffix and entry.name.rpartition("_")[2] == stem and not attribute.in_path and suffix[1] == "name":
             return
         named = self._named(entry, stem)
         if suffix:
@@ -126,7 +136,7 @@ class References:
         def nearness(other: Entry) -> tuple[bool, int, int]:
             return other.name != stem, -shared_words(other.name, entry.name), len(other.name)
 
-        return sorted(self._by_ending.get(stem, ()), key=nearness)
+        return sorted(self._by_ending.get(stem.replace("_", ""), ()), key=nearness)
 
 
 def _is_limited(attribute: Attribute) -> bool:
@@ -150,9 +160,12 @@ def is_membership(entry: Entry) -> bool:
 
 def looks_like_id(attribute: Attribute) -> bool:
     """Whether it seems to name another object, so that a made-up value might name somebody's."""
-    reads_id = attribute.read is not None and attribute.read.text.endswith("id")
     is_named_so = LOOKS_LIKE_ID.search(attribute.name) and not _is_limited(attribute)
-    return bool(is_named_so or reads_id or _declared(attribute))
+    return bool(is_named_so or _reads_id(attribute) or _declared(attribute))
+
+
+def _reads_id(attribute: Attribute) -> bool:
+    return attribute.read is not None and attribute.read.text.endswith("id")
 
 
 def may_be_id(attribute: Attribute) -> bool:

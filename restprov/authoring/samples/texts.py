@@ -52,6 +52,7 @@ def _one_of(*choices: str) -> Callable[[str, int], str]:
 
 
 SECRET = Kind("secret", r"\bsecret\b", lambda *_: secrets.token_hex(12))
+PATH = Kind("path", r"absolute path|json-pointer|start with .?/", lambda name, _: f"/{name}")
 KINDS = (
     Kind("e?mail|e?mail_address", r"\be-?mail\b", lambda name, _: f"{name}@example.com"),
     Kind(
@@ -104,7 +105,7 @@ KINDS = (
     Kind("graphql", r"\bgraphql\b", lambda _, n: f"{{ {PREFIX}{n}: __typename }}"),
     Kind("sql", r"\bsql\b", lambda _, n: f"SELECT {n}", is_vague=True),
     Kind("field_name", r"valid (field|column)\b", _one_of("description", "name"), is_vague=True),
-    Kind("path", r"absolute path|json-pointer|start with .?/", lambda name, _: f"/{name}"),
+    PATH,
     Kind(
         "quantity|storage|memory|cpu|capacity",
         r"quantit|\b(number|numeric|integer|digits)\b",

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,15 @@ from typing import Any
 from rstr.xeger import Xeger
 
 from restprov.authoring.samples.references import looks_like_id
-from restprov.authoring.samples.texts import PREFIX, SECRET, choices, kinds_mentioned, kinds_named, spellings
+from restprov.authoring.samples.texts import (
+    PATH,
+    PREFIX,
+    SECRET,
+    choices,
+    kinds_mentioned,
+    kinds_named,
+    spellings,
+)
 from restprov.authoring.samples.unused_ids import out_of_reach, unused_id
 from restprov.mapping.keywords import violations
 from restprov.mapping.model import Attribute
@@ -23,12 +32,13 @@ from restprov.values.types import DYNAMIC, STRING, Type
 
 # What must differ from one object to the next, so that an example from a document won't do.
 NAME = re.compile(r"(^|_)((user)?name|title|slug|login|label|key)$")
-_PROSE = re.compile(r"(^|_)(description|comments?|notes?|message|summary|body)$")
+PROSE = re.compile(r"(^|_)(description|comments?|notes?|message|summary|body)$")
 # An example that may lead to somebody's host or mailbox.
 _ADDRESS = re.compile(
     r"://|@|\w\.(com|net|org|edu|gov|dev|app|cloud|local|internal|[a-z]{2}|\w+\.\w+)\b|\d+\.\d+\.\d+\.\d+|[\da-f]:[\da-f]*:",
     re.IGNORECASE,
 )
+_OUR_NAME = re.compile(rf"{PREFIX}[\w-]*", re.IGNORECASE)
 _LONGEST_NAME = 36
 _PATTERN_TRIES = 20
 
@@ -45,6 +55,7 @@ class Maker:
         self._sample, self._numbers = sample, numbers or count(2)
         # Some kinds are random, and yet asking again must give the same.
         self._make = cache(lambda kind, number: str(kind.make(self._numbered(number), number)))
+        self._secret_for = cache(lambda _: f"s{secrets.token_hex(10)}")
 
     def candidates(self, attribute: Attribute, hint: str = "", number: int = 0) -> Iterator[Any]:
         """Yield valid values for an attribute with no children, the likeliest first.
@@ -53,12 +64,21 @@ class Maker:
         """
         number, seen = number or next(self._numbers), list[Any]([[]])
         for made in self._of_type(attribute, attribute.type, attribute.validate or {}, number, hint):
+            made = self._unlike_names(made) if attribute.sensitive else made
             data = out_of_reach(attribute, made, hint)
             if not (looks_like_id(attribute) or is_valid(attribute, data)):
                 data = made  # Its rules allow only short numbers, as those of no foreign key do.
             if data not in seen and is_valid(attribute, data):
                 seen.append(data)
                 yield data
+
+    def _unlike_names(self, data: Any) -> Any:
+        """Return a secret with random text in place of our names. Masking it would cut all names apart."""
+        if isinstance(data, dict):
+            return {key: self._unlike_names(item) for key, item in data.items()}
+        if isinstance(data, list):
+            return [self._unlike_names(item) for item in data]
+        return _OUR_NAME.sub(lambda found: self._secret_for(found[0]), data) if type(data) is str else data
 
     def unused_id(self) -> int:
         return unused_id(next(self._numbers))
@@ -98,11 +118,14 @@ class Maker:
         if attribute.compare == "timestamp":
             declared = declared or "date-time"
         yield from choices(hint)
-        for kind in (*kinds_mentioned(declared), *kinds_mentioned(hint), *kinds_named(attribute.name)):
-            yield self._make(kind, number)
-        if attribute.sensitive:  # With the prefix, masking it would cut names apart.
+        # "Invalid IP address" means a network, where it is said of a `prefix`.
+        asked = (own := kinds_mentioned(hint)) and kinds_mentioned(attribute.name) + own
+        for kind in (*kinds_mentioned(declared), *asked, *kinds_named(attribute.name)):
+            if not (attribute.in_path and kind is PATH):
+                yield self._make(kind, number)
+        if attribute.sensitive:
             yield self._make(SECRET, number)
-        is_free = NAME.search(attribute.name) or _PROSE.search(attribute.name) or attribute.sensitive
+        is_free = NAME.search(attribute.name) or PROSE.search(attribute.name) or attribute.sensitive
         examples = [] if is_free else [one for one in _examples(rules) if isinstance(one, str)]
         described = [
             self._make(kind, number)

@@ -16,7 +16,7 @@ from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragra
 from restprov.authoring.verify.slots import slots_of
 from restprov.authoring.verify.testobject import RoundTrip, TestObject
 from restprov.authoring.verify.update import only_changes
-from restprov.authoring.verify.value_fixes import shown, values_of
+from restprov.authoring.verify.value_fixes import GENERATED, shown, values_of
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.walk import Object, holds, is_vacant
 from restprov.mapping.model import Attribute, Attributes, attribute_at
@@ -230,9 +230,8 @@ class _Removals:
         filled = self._obj.trial.filled.get(attribute.lineage)
         literals = [*_EMPTY.get(attribute.type.kind, [{}, []]), *[None] * self._obj.revision.may_hold_null]
         if filled is not None:
-            literals = (
-                [] if attribute.children or attribute.sensitive else [json_data(attribute.type, filled)]
-            )
+            is_constant = not (attribute.children or attribute.sensitive or GENERATED.search(str(filled)))
+            literals = [json_data(attribute.type, filled)] if is_constant else []
         edits = [Edit(attribute.place, {"clear": literal}) for literal in literals]
         if attribute.clear and filled is None:
             edits.append(Edit(attribute.place, {"clear": attribute.clear[0]}, removes=True))

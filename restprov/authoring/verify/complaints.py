@@ -27,6 +27,7 @@ _LOCATORS = (
     "param",
     "parameter",
     "attribute",
+    "attr",
     "source",
     "instancePath",
 )
@@ -39,6 +40,8 @@ _NOISE = re.compile(
 )
 # Where a sentence goes on to repeat the whole request, which would seem to name every value.
 _ECHO = re.compile(r"""\b(input(_value)?|parameters|payload)['"]?[:=] ?[{(\[].*|\[SQL: .*""")
+# Errors that a server has printed into one text, as Python shows them.
+_PRINTED = re.compile(r"""'loc': \(([^()]{0,300})\), 'msg': ['"](.{0,500}?)['"](?:, '|})""")
 _LONGEST_TEXT = 2000
 _MOST_TEXTS = 100
 _DISTINCTIVE_LENGTH = 6
@@ -106,14 +109,17 @@ class Refusal:
     @property
     def guesses(self) -> list[Complaint]:
         """The slots that its sentences seem to be about, the likeliest first."""
-        text, words = self.text, f"_{'_'.join(_words(self.text))}_"
+        text, words = self.text, f"_{'_'.join(words_of(self.text))}_"
         paths = (
             re.findall(r"[A-Za-z_]\w*", path) for path in re.findall(r"\w+(?:(?:\.|\[\d*\]\.)\w+)+", text)
         )
         dotted = [found for path in paths if (found := self._at(tuple(path), text))]
         ranked = []
         for slot in self._slots:
-            value, own = slot.get(self._values), _words(slot.field[-1] if slot.field else slot.attribute.name)
+            value, own = (
+                slot.get(self._values),
+                words_of(slot.field[-1] if slot.field else slot.attribute.name),
+            )
             if slot.parent and slot.parent.get(self._values) is ABSENT:
                 continue
             own = own[:-1] if len(own) > 1 and own[-1] == "id" else own
@@ -200,14 +206,14 @@ def missing_keys(text: str) -> list[str]:
 def _texts(data: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield each message in a refusal's body, with the names that it is filed under."""
     if isinstance(data, str):
-        yield path, data
+        printed = [((*path, *_located(names)), text) for names, text in _PRINTED.findall(data)]
+        yield from printed or [(path, data)]
     elif isinstance(data, list):
         yield from (found for item in data for found in _texts(item, path))
     elif isinstance(data, dict):
         said = [value for key, value in data.items() if isinstance(value, str) and _ENVELOPE.fullmatch(key)]
-        if said and (locator := next((data[key] for key in _LOCATORS if data.get(key)), None)):
-            names = [name for part in _scalars(locator) for name in re.findall(r"[A-Za-z_][\w-]*", str(part))]
-            yield (*path, *names[names[:1] == ["body"] and len(names) > 1 :]), " ".join(reversed(said))
+        if said and (locator := _locator(data)):
+            yield (*path, *_located(locator)), " ".join(reversed(said))
             return
         for key, value in data.items():
             if isinstance(value, str) and _ENVELOPE.fullmatch(key):
@@ -218,6 +224,18 @@ def _texts(data: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], 
                 yield from _texts(value, (*path, key))
 
 
+def _locator(error: dict[str, Any]) -> Any:
+    """Return what names the field of one error. A `path` does only as a list, since as text it is a URL."""
+    deeper = (part.get("field") for part in error.values() if isinstance(part, dict))
+    path = error["path"] if isinstance(error.get("path"), list) else None
+    return next(filter(None, (*map(error.get, _LOCATORS), path, *deeper)), None)
+
+
+def _located(locator: Any) -> list[str]:
+    names = [name for part in _scalars(locator) for name in re.findall(r"[A-Za-z_][\w-]*", str(part))]
+    return names[names[:1] == ["body"] and len(names) > 1 :]
+
+
 def _scalars(data: Any) -> Iterator[Any]:
     if isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
@@ -226,7 +244,7 @@ def _scalars(data: Any) -> Iterator[Any]:
         yield data
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return [
         singularize(word) if word.endswith("s") else word for word in re.findall("[a-z]+", underscore(text))
     ]

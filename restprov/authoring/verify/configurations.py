@@ -52,6 +52,15 @@ def has_reference(data: Any) -> bool:
     return bool(referred_samples(data))
 
 
+def redirected(data: Any, old: str, new: str) -> Any:
+    """Return a value whose references to the sample `old` go to `new`."""
+    if isinstance(data, dict):
+        return {key: redirected(item, old, new) for key, item in data.items()}
+    if isinstance(data, list):
+        return [redirected(item, old, new) for item in data]
+    return data.replace(f"{{{old}.", f"{{{new}.") if isinstance(data, str) else data
+
+
 class ConfigBuilder(NamedTuple):
     """Builds and validates a sample's configurations, collecting the errors with their lines."""
 

@@ -12,6 +12,7 @@ from restprov.authoring.samples.safety import first_write
 from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.verify.existence_check import find_existing
 from restprov.authoring.verify.gone import existence_check_failed
+from restprov.authoring.verify.misfits import check_envelope
 from restprov.authoring.verify.recovery import Recovery
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.testobject import TestObject
@@ -97,7 +98,12 @@ class CreateStep:
                     raise CreateFailed(error, diagnostic)
                 yield diagnostic
                 self.orphaned_by, obj.replies = None, [self._reply] if self._reply else []
-            obj.round_trips.append(obj.read_back("create", self._config, Stored(None)))
+            trip = obj.read_back("create", self._config, Stored(None))
+            for diagnostic in check_envelope(obj, trip.found) if trip.found else ():
+                yield diagnostic
+                trip = trip._replace(found=obj.read(), unmet=[])
+                obj.forget_latest()
+            obj.round_trips.append(trip)
         finally:
             self._twin.delete(obj.stored.state or self._foreign)
         yield from [assumed] if assumed else []

@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from restprov.api.errors import Gone
 from restprov.api.found import Found
 from restprov.api.reply import Reply
+from restprov.authoring.verify.addressing import by_list
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
+from restprov.authoring.verify.lists import item_of
+from restprov.authoring.verify.read import differing_attributes, shows_everything
 from restprov.authoring.verify.results import Fix, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.language.expression import field_path
@@ -22,6 +26,12 @@ from restprov.values.jsontext import dump_json
 # How long a deleted object may take to vanish before it counts as still there.
 GONE_TIMEOUT_SECONDS = 5.0
 _POLL_SECONDS = 0.25
+_FORBIDDEN, _FAILED = 403, 500
+_TELLS_APART = "It holds for that reply, and for no read of the live object."
+_MAY_BE_FORBIDDEN = (
+    '\nA plan will fail for an object that somebody has deleted. With 403 in "gone" it makes the object anew,'
+    " but also one that you have only lost the right to see."
+)
 _DELETED_WORDS = ("delet", "remov", "destroy", "archiv", "trash", "terminat", "revok", "cancel", "purg")
 
 
@@ -41,29 +51,63 @@ def existence_check_failed(obj: TestObject, values: Object, error: Diagnostic) -
     return StepDiagnostic("create", obj.entry.place, str(error), fix)
 
 
-def check_gone(obj: TestObject, last_read: Found | None) -> StepDiagnostic | None:
-    """Check, just after the delete, that a read finds nothing.
+def is_listed_whole(obj: TestObject) -> bool:
+    """Whether the list has the live object with all that a read gives, so that it could stand in."""
+    with suppress(Diagnostic):
+        item = item_of(obj, obj.state, obj.revision) if "list" in obj.entry.requests else None
+        return bool(item and shows_everything(obj, item) and not differing_attributes(obj, item, obj.read()))
+    return False
 
-    A diagnostic without a fix means that the object may still be there.
+
+def check_gone(
+    obj: TestObject, last_read: Found | None, *, was_listed: bool
+) -> tuple[bool, StepDiagnostic | None]:
+    """Check, just after the delete, that a read finds nothing. Return whether it is gone, and any mismatch.
+
+    `was_listed` says that the list had all of it just before.
     """
-    place, evidence = obj.entry.place, "It holds for that reply, and for no read of the live object."
+    place = obj.entry.place
     try:
         if is_gone(obj):
-            return None
+            return True, None
     except Diagnostic as error:
-        replies = obj.replies
-        fix = _gone_fix(obj, _conditions(replies[0]), evidence) if replies else None
-        detail = f"After the delete, {replies[0]}." if fix else f"After the delete: {error}"
-        return StepDiagnostic("gone", place, detail, fix)
+        if not obj.replies:
+            return False, StepDiagnostic("gone", place, f"After the delete: {error}")
+        return _check_failed_read(obj, obj.replies[0], error, was_listed=was_listed)
     found = obj.read()
-    detail = f"After the delete, {found.reply} with the object."
     if _vanishes(obj):
         edit = Edit(obj.entry.requests["delete"][-1].place, {"wait": {"until": "gone"}})
-        return StepDiagnostic("gone", place, detail, obj.try_edit(edit, "It was gone a little later.", bool))
-    marks = _soft_delete_conditions(last_read.object if last_read else None, obj.read().object)
-    return StepDiagnostic(
-        "gone", place, detail, _gone_fix(obj, [*_conditions(found.reply), *marks], evidence)
-    )
+        fix = obj.try_edit(edit, "It was gone a little later.", bool)
+    else:
+        marks = _soft_delete_conditions(last_read.object if last_read else None, obj.read().object)
+        fix = _gone_fix(obj, [*_conditions(found.reply), *marks], _TELLS_APART)
+    return bool(fix), StepDiagnostic("gone", place, f"After the delete, {found.reply} with the object.", fix)
+
+
+def _check_failed_read(
+    obj: TestObject, reply: Reply, error: Diagnostic, *, was_listed: bool
+) -> tuple[bool, StepDiagnostic]:
+    """Find out what a read's error means. Where it may mean anything, only the list can tell."""
+    place, result = obj.entry.place, obj.trial.result
+    if fix := _gone_fix(obj, _conditions(reply), _TELLS_APART):
+        return True, StepDiagnostic("gone", place, f"After the delete, {reply}.", fix)
+    is_unlisted = any(_is_gone_under(obj, obj.revision.edited(edit)) for edit in by_list(obj.revision))
+    if reply.status not in (_FORBIDDEN, _FAILED) or not is_unlisted:
+        return False, StepDiagnostic("gone", place, f"After the delete: {error}")
+    detail = f"After the delete, a read answers {reply.status}, and the list lacks the object."
+    if reply.status == _FORBIDDEN:
+        return True, StepDiagnostic("gone", place, detail + _MAY_BE_FORBIDDEN)
+    obj.trial.read_fails_when_gone = True
+    evidence = "The list had the object with all that a read gave, and lacks it now."
+    if fix := obj.first_fix(by_list(obj.revision), evidence, bool) if was_listed else None:
+        result.diagnostics = [one for one in result.diagnostics if one.detail != detail]
+    return True, StepDiagnostic("gone", place, detail, fix)
+
+
+def _is_gone_under(obj: TestObject, revision: Revision | None) -> bool:
+    with suppress(Diagnostic):
+        return revision is not None and is_gone(obj, revision)
+    return False
 
 
 def _vanishes(obj: TestObject) -> bool:

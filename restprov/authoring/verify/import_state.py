@@ -10,7 +10,7 @@ from restprov.authoring.samples.references import looks_like_id
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Lineage, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
-from restprov.authoring.verify.value_fixes import WHOLE_MASK, shown, values_of
+from restprov.authoring.verify.value_fixes import GENERATED, WHOLE_MASK, shown, values_of
 from restprov.lifecycle.import_state import parse_import_id, start_import
 from restprov.lifecycle.reconcile import is_theirs_when_unset
 from restprov.mapping.mapper.align import Node, align
@@ -22,8 +22,6 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import path_text
 from restprov.values.types import PRIMITIVES, plain
 
-# A time, a long run of digits or of hexadecimal ones, or a mail address.
-_GENERATED = re.compile(r"\d{4}-\d\d-\d\d|20\d\d[01]\d[0-3]\d|\d{9}|[\da-f]{12}|\w@\w")
 # The API fills these in from the credentials, so they are constant only for one account.
 _OWNER = re.compile(r"(^|_)(org|organi[sz]ation|tenant|account|owner|user|author|creator)$|ed_by(_|$)")
 _EMPTY_PLAN = "With it, the plan after an import is empty."
@@ -160,7 +158,7 @@ class _Import:
         )
         is_reference = looks_like_id(attribute) or obj.trial.sample.references.of(obj.entry, attribute)
         is_owner = attribute.type.kind != "bool" and _OWNER.search("_".join(attribute.lineage))
-        if is_copy or is_reference or is_owner or _GENERATED.search(str(first)):
+        if is_copy or is_reference or is_owner or GENERATED.search(str(first)):
             return False
         if "delete" not in obj.entry.requests:
             return False

@@ -8,7 +8,7 @@ from restprov.api.errors import Gone, RequestError
 from restprov.api.existence import ExistsAlready
 from restprov.authoring.samples.references import is_membership
 from restprov.authoring.verify.create import CreateFailed, CreateStep, NameTaken
-from restprov.authoring.verify.gone import check_gone, is_gone
+from restprov.authoring.verify.gone import check_gone, is_gone, is_listed_whole
 from restprov.authoring.verify.misfits import check_types
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.samples import Values
@@ -46,7 +46,9 @@ class Lifetime:
         failure = None
         try:
             for diagnostic in self._create_step.run():
-                trial.result.add(diagnostic._replace(step=step))
+                trial.result.add(
+                    diagnostic._replace(step=step) if diagnostic.step == "create" else diagnostic
+                )
         except CreateFailed as error:
             failure = error
         if (
@@ -140,6 +142,7 @@ class Lifetime:
         trial, obj, stored = self._trial, self.obj, self.obj.stored
         assert stored.state is not None
         self._leave(stored.state, "wasn't deleted")
+        is_listed = trial.read_fails_when_gone and is_listed_whole(obj)
         self._is_refused = not trial.do("delete", lambda: obj.apply(obj.call(), None, None))
         if self._is_refused:
             with suppress(Diagnostic):  # Some APIs delete an object, and then fail.
@@ -154,15 +157,15 @@ class Lifetime:
             return
         self._leave(stored.state, "may still exist after its delete")
         if obj.was_seen:
-            trial.step("gone", self._confirm(), announce=False)
+            trial.step("gone", self._confirm(is_listed=is_listed), announce=False)
         else:
             del trial.result.left[self]
         if self not in trial.result.left:
             obj.stored = Stored(None)
 
-    def _confirm(self) -> Iterator[StepDiagnostic]:
-        diagnostic = check_gone(self.obj, self.obj.round_trips[-1].found)
-        if not diagnostic or diagnostic.fix:
+    def _confirm(self, *, is_listed: bool) -> Iterator[StepDiagnostic]:
+        has_gone, diagnostic = check_gone(self.obj, self.obj.round_trips[-1].found, was_listed=is_listed)
+        if has_gone:
             del self._trial.result.left[self]
         if diagnostic:
             yield diagnostic
@@ -222,4 +225,4 @@ def is_refusal(error: Diagnostic) -> bool:
     if isinstance(error, ExistsAlready | NameTaken):
         return True
     reply = error.reply if isinstance(error, RequestError) and not isinstance(error, Gone) else None
-    return reply is not None and reply.status in (400, 403, 404, 406, 409, 412, 413, 422, 423, 500)
+    return reply is not None and reply.status in (400, 403, 404, 406, 409, 412, 413, 415, 422, 423, 500)

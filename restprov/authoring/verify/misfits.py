@@ -1,4 +1,4 @@
-"""Finds the attributes whose type doesn't fit what the API gives, and the `type` or `read` that does."""
+"""Finds where a read doesn't have the mapping's shape, and the `select`, `type` or `read` that does."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from restprov.api.found import Found
 from restprov.authoring.verify.edits import Edit, Revision, retyped
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
@@ -16,12 +17,29 @@ from restprov.mapping.mapper.walk import Object
 from restprov.mapping.model import Attribute, Attributes
 from restprov.values.convert import ConversionError, converter
 from restprov.values.diagnostics import Diagnostic
-from restprov.values.documents import ABSENT
+from restprov.values.documents import ABSENT, find_field
 from restprov.values.jsontext import as_text, parse_json, shape_of
 from restprov.values.paths import path_text
 
 # Where an object stands for a value that is written bare, these are the fields that usually hold it.
 _KEYS = ("id", "value", "slug", "key", "name")
+
+
+def check_envelope(obj: TestObject, found: Found) -> Iterator[StepDiagnostic]:
+    """Report a read that has the object inside another, whose fields no attribute maps."""
+    entry, data = obj.entry, found.object
+    fields = [a.field for a in entry.attributes if a.field and not (a.in_path or a.read)]
+
+    def count(holder: Any) -> int:
+        return sum(find_field(holder, field) is not ABSENT for field in fields)
+
+    parts = {key: count(part) for key, part in data.items()} if isinstance(data, dict) else {}
+    key = max(parts, key=parts.__getitem__, default="")
+    reads = () if entry.found_in_list else entry.requests["read"]
+    if len(reads) == 1 and not reads[0].select and count(data) <= 1 and parts.get(key, 0) > count(data):
+        edit = Edit(reads[0].place, {"select": field_path((key,))})
+        if fix := obj.try_edit(edit, "With it, a read gives them.", bool):
+            yield StepDiagnostic("read", entry.place, f'A read has the attributes inside "{key}".', fix)
 
 
 def check_types(obj: TestObject, config: Object) -> Iterator[StepDiagnostic]:

@@ -10,6 +10,7 @@ from restprov.api.errors import Gone, RequestError
 from restprov.api.lookup import find_by_unique
 from restprov.api.reply import Reply
 from restprov.authoring.samples.safety import first_write
+from restprov.authoring.verify.addressing import by_list, by_other_keys
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.lists import case_edits
 from restprov.authoring.verify.results import Fix
@@ -109,6 +110,8 @@ class Recovery(NamedTuple):
             for name in reply.object if isinstance(reply.object, dict) else ():
                 if name.lower().endswith(("id", "key", "slug")):
                     yield Edit(attribute.place, {"field": field_path((name,))})
+        yield from by_other_keys(obj.revision, obj.stored.state or {})
+        yield from by_list(obj.revision) if obj.stored.state else ()
 
     def _leads_to_object(self, reply: Reply, edit: Edit, revision: Revision) -> bool:
         data, returned = parse_create_reply(reply, revision)
@@ -118,11 +121,11 @@ class Recovery(NamedTuple):
         # The provider may have found it as the list's one new item.
         known = self.obj.stored.state
         is_known = known and identity_of(revision.mapper, known) == identity_of(revision.mapper, values)
-        if not (is_known and "capture" in edit.keys) and self.may_be_theirs(values, revision):
+        if not (is_known and edit.keys.keys() & {"capture", "read"}) and self.may_be_theirs(values, revision):
             return False
         read = self.obj.read(revision, values)
         # A field such as owner_id might name another object, which would differ from the reply somewhere.
-        if "field" in edit.keys and not _is_same_object(data, read.object):
+        if edit.keys.keys() & {"field", "read"} and not _is_same_object(data, read.object):
             return False
         return self._claim(self.obj.values(read, revision), values, revision)
 

@@ -26,6 +26,7 @@ from restprov.authoring.verify.complaints import (
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.create import NameTaken
 from restprov.authoring.verify.edits import Edit, retyped, sending
+from restprov.authoring.verify.referents import Proposal
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.slots import Slot, optional_slots, renamed, slots_of
@@ -53,7 +54,6 @@ _TYPES = {
     "list|array": "list(string)",
     "dict|object|map": "dynamic",
 }
-Proposal = list[tuple[Slot, Any]]
 
 
 class _GiveUp(Exception):
@@ -115,7 +115,7 @@ class Repair:
             changed, self._is_renamed = renamed(self._trial.revision.entry.attributes, values, 4), True
             required = [a.name for a in self._trial.revision.entry.attributes if a.required]
             if all(changed.get(name) == values.get(name) for name in required):
-                changed = self._alternatives.apart(changed)
+                changed = self._alternatives.referents.apart(changed)
         for complaint in refusal.certain:
             changed = self._answer(complaint, changed)
         self.has_searched |= changed == values
@@ -243,7 +243,7 @@ class Repair:
         named = {one.slot.steps for one in refusal.certain + refusal.guesses}
         is_set = [s for s in slots if s.get(values) is not ABSENT and not self._dispensable(s)]
         # Another parent would part the sample from that parent's children that it refers to, so it goes last.
-        parents = self._alternatives.parents(values)
+        parents = self._alternatives.referents.parents(values)
         is_set.sort(key=lambda slot: not parents.isdisjoint(referred_samples(slot.get(values))))
         documents = [s for s in is_set if isinstance(s.get(values), dict) and not s.attribute.children]
         complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]

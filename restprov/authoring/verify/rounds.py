@@ -87,6 +87,10 @@ class Round:
             self._trial.do("update", partial(repair_both, self._trial, self._refusal))
         return True
 
+    def amend_unseen(self) -> None:
+        """Take out of the sample what the API doesn't keep, where no further round can try the result."""
+        amend(self._obj, self._reporter.findings, [])
+
     def _spares_others(self) -> bool:
         """Take out the references that change other samples' objects. Return whether there were any."""
         trial, obj = self._trial, self._obj

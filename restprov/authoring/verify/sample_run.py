@@ -9,6 +9,7 @@ from restprov.authoring.verify.amendments import (
 )
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.create import CreateFailed, check_free
+from restprov.authoring.verify.fallback import Fallback
 from restprov.authoring.verify.lifetime import Lifetime
 from restprov.authoring.verify.memberships import pin_order
 from restprov.authoring.verify.minimal import check_minimal
@@ -33,11 +34,24 @@ class SampleRun:
 
     def run(self, *, is_needed: bool) -> None:
         """Run every step but the last delete. `is_needed` says that later samples refer to this one."""
-        trial, result = self.trial, self.trial.result
+        trial = self.trial
         if trial.fixing:
             drop_missing_references(trial)
         if not referred_samples([trial.created, trial.updated]) <= trial.shared.made.keys():
             return
+        self._rounds(is_needed=is_needed)
+        # Other samples may refer to any value of one that they need.
+        may_fall_back = trial.fixing and not is_needed and "delete" in trial.revision.entry.requests
+        if may_fall_back and not trial.is_stopping and (fallback := Fallback(trial)).is_worth_trying:
+            trial.withdraw()
+            for ending in reversed(trial.endings):
+                ending.clean_up()
+            fallback.begin()
+            self._rounds(is_needed=False)
+            fallback.end()
+
+    def _rounds(self, *, is_needed: bool) -> None:
+        trial, result, self._is_blocked = self.trial, self.trial.result, False
         if not trial.step("create", self._prepare()) or self._is_blocked:
             return
         accepted_under = trial.revision
@@ -52,6 +66,8 @@ class SampleRun:
                 break
             if is_there and not (may_repeat and round_.amend()):
                 round_.finish()
+                if trial.fixing and not may_repeat:
+                    round_.amend_unseen()
                 # Other samples may refer to any value of one that they need.
                 if is_needed or not may_repeat:
                     break

@@ -161,8 +161,10 @@ def _sample_changes(trial: Trial) -> Iterator[Change]:
 
 def _sample_comments(trial: Trial) -> Iterator[Comment]:
     """Say why the sample has lost each value, since no later run will. None quotes what may be a secret."""
-    sample = trial.sample
+    sample, by_reason = trial.sample, dict[str, list[str]]()
     for lineage, why in trial.lost.items():
         old = sample.created.get(lineage[0]), sample.updated.get(lineage[0])
         if old != (trial.created.get(lineage[0]), trial.updated.get(lineage[0])):
-            yield Comment(sample.name, f"verify --fix dropped a value of {path_text(lineage)}: {why}.")
+            by_reason.setdefault(why, []).append(path_text(lineage))
+    for why, names in by_reason.items():
+        yield Comment(sample.name, f"verify --fix dropped a value of {', '.join(names)}: {why}.")

@@ -1,6 +1,7 @@
 """Settings that always exist: verify notes their values, changes them, and puts them back."""
 
 from restprov.api.existence import look_for
+from restprov.authoring.verify.misfits import check_envelope
 from restprov.authoring.verify.testobject import TestObject
 from restprov.lifecycle.import_state import configuration
 from restprov.lifecycle.plan import plan
@@ -24,6 +25,9 @@ def original_settings(obj: TestObject, config: Object) -> Object | None:
     values = fill_unknowns(mapper.attributes, plan(mapper, config, None).state, None)
     if not is_named(mapper, values) or not (found := look_for(obj.call(), values).found):
         return None
+    for diagnostic in check_envelope(obj, found):  # Or the values to restore would all seem unset.
+        trial.result.add(diagnostic)
+        found = obj.read(values=values)
     if not (trial.shared.may_change_settings or trial.sample.has_own_parent):
         raise NoConsent("These settings always exist, so they weren't changed. Give --settings to try them.")
     original = found.state_values(obj.call()) | {name: values[name] for name in obj.entry.identity}

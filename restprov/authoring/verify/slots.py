@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from restprov.authoring.samples.texts import PREFIX
-from restprov.authoring.samples.values import NAME, is_valid, key_of
+from restprov.authoring.samples.values import NAME, PROSE, is_valid, key_of
 from restprov.authoring.verify.configurations import has_reference
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.yaml_edits import with_value
@@ -80,6 +80,19 @@ def without(values: Values, slots: Iterable[Slot]) -> Values:
         if slot.parent and slot.parent.attribute.optional and slot.parent.get(values) in ({}, [{}]):
             values = without(values, [slot.parent])
     return values
+
+
+def plain_texts(attributes: Attributes, values: Values) -> Values:
+    """Return the made-up names and descriptions, which an API mostly takes as they are."""
+    named = (a for a in attributes if PROSE.search(a.name) or NAME.search(a.name))
+    texts = {a.name: values.get(a.name) for a in named}
+    return {name: text for name, text in texts.items() if isinstance(text, str) and text.startswith(PREFIX)}
+
+
+def plainest(attributes: Attributes, values: Values) -> Values:
+    """Return the required values, and the plain texts."""
+    texts = plain_texts(attributes, values)
+    return without(values, (s for s in optional_slots(attributes, values) if s.steps[0] not in texts))
 
 
 def renamed(attributes: Attributes, values: Values, number: int) -> Values:

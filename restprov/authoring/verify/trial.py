@@ -57,8 +57,10 @@ class Shared:
 class Trial:
     """One sample as it is being tried: its values, its resource's mapping, and what was found."""
 
-    def __init__(self, sample: Sample, shared: Shared) -> None:
+    def __init__(self, sample: Sample, shared: Shared, owners: tuple[str, ...] = ()) -> None:
         self.sample, self.shared = sample, shared
+        # For a spare, the resources of the samples that it is made for.
+        self.owners = owners
         self.session, self.secrets, self.fixing = shared.session, shared.secrets, shared.fixing
         self.result = SampleResult(sample.name, sample.resource, fixing=shared.fixing)
         # Both have all of an object's values, as the samples file writes them. `--fix` may change them.
@@ -81,6 +83,8 @@ class Trial:
         self.spares: dict[str, Trial | None] = {}
         # An object of the sample couldn't be deleted, so no more are made than it takes.
         self.is_stuck = False
+        # The read of a deleted object has failed, in a way that no `gone` may stand for.
+        self.read_fails_when_gone = False
         # `--fix` has looked for a create's value that spoils every update, which is too dear to do twice.
         self.has_searched_both = False
 
@@ -123,6 +127,11 @@ class Trial:
     def may_make_more(self) -> bool:
         """Whether a step may make objects beside the sample's own."""
         return "delete" in self.revision.entry.requests and not self.is_stuck
+
+    def withdraw(self) -> None:
+        """Keep later samples from referring to its object."""
+        self.shared.made.pop(self.sample.name, None)
+        self.shared.standing.pop(self.sample.name, None)
 
     def config(self, values: Values) -> Object:
         """Return the configuration that these values stand for. Raises if the mapping refuses them."""

@@ -19,6 +19,7 @@ from restprov.values.documents import ABSENT
 
 _ACCEPTED = "With it, the update was accepted."
 _MOST_SUSPECTS = 6
+_UNSUPPORTED_TYPE = 415
 
 
 def fix_update(obj: TestObject, config: Object, prior: Object, error: Diagnostic) -> Fix | None:
@@ -83,7 +84,10 @@ def _attempts(obj: TestObject, config: Object, prior: Object, error: Diagnostic)
     if reply is None or not requests:
         return
     request = requests[-1]
-    if reply.status in (404, 405, 501) and request.method in ("PUT", "PATCH"):
+    if reply.status == _UNSUPPORTED_TYPE and request.is_plain_patch:
+        encodings = (Edit(request.place, {"encoding": name}) for name in ("merge_patch", "json_patch"))
+        yield obj.first_fix(encodings, _ACCEPTED, accepted)
+    if reply.status in (404, 405, _UNSUPPORTED_TYPE, 501) and request.method in ("PUT", "PATCH"):
         method = "PATCH" if request.method == "PUT" else "PUT"
         yield obj.try_edit(Edit(request.place, {"method": method}), _ACCEPTED, accepted)
     if reply.status not in (400, 409, 422):

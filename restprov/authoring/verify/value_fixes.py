@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import Fix
@@ -25,6 +26,8 @@ from restprov.values.types import DYNAMIC, PRIMITIVES, Value, plain
 _FITS_ALL = "With it, every read agrees with what was written."
 # A mask that shows nothing of the value.
 WHOLE_MASK = re.compile(r"\W*(\*{3,}|•{3,}|redacted|hidden|masked)\W*", re.IGNORECASE)
+# A time, a long run of digits or of hexadecimal ones, a mail address, or a copy of a sample's text.
+GENERATED = re.compile(rf"\d{{4}}-\d\d-\d\d|20\d\d[01]\d[0-3]\d|\d{{9}}|[\da-f]{{12}}|\w@\w|{PREFIX}")
 _MAX_WRITES = 3
 _LONGEST_VALUE = 300
 # A shorter value may stand in another field by chance.

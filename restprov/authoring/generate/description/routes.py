@@ -162,7 +162,8 @@ class Operation:
     @cached_property
     def verbs(self) -> set[str]:
         """The words of its ID and summary, which hint at what it does."""
-        found = words(self.node.text("operationId")) + words(self.node.text("summary"))
+        # An add-on isn't added.
+        found = words(self.node.text("operationId")) + words(self.node.text("summary").replace("-", ""))
         return {word.removesuffix("s") for word in found}
 
     @cached_property

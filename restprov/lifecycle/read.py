@@ -29,6 +29,9 @@ from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import Value, has_unknown, plain
 
+_ACCEPTED = 202
+_PAUSES_AFTER_ACCEPTED = (0.1, 0.2, 0.4, 0.8, 1.5)
+
 
 def read(call: Call, state: Object, private: bytes) -> Stored:
     """Refresh an object. The state is None only if `gone` held, and any other failure raises."""
@@ -167,7 +170,21 @@ class Outcome(NamedTuple):
 
 
 def read_after_write(call: Call, change: Change, progress: Progress, *, is_new: bool) -> Outcome:
-    """Read the object, unless the last reply held all of it, and run the apply table."""
+    """Read the object, unless the last reply held all of it, and run the apply table.
+
+    A write that was only accepted may not show yet, so then a read that differs is repeated for a while.
+    """
+    is_accepted = progress.last_write is not None and progress.last_write.status == _ACCEPTED
+    outcome = _outcome(call, change, progress, is_new=is_new)
+    for pause in _PAUSES_AFTER_ACCEPTED if is_accepted and call.entry.readable and not progress.whole else ():
+        if not outcome.differences:
+            break
+        call.sleep(pause)
+        outcome = _outcome(call, change, progress, is_new=is_new)
+    return outcome
+
+
+def _outcome(call: Call, change: Change, progress: Progress, *, is_new: bool) -> Outcome:
     learned, values = progress.learned, progress.values
     for name, error in progress.errors.items():
         has_no_second_chance = call.entry.attribute(name).returned == "once"

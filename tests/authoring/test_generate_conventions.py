@@ -5,7 +5,7 @@ import random
 import jmespath
 import pytest
 
-from tests.support.mock_api import Reply
+from tests.support.mock_api import MockApi, Reply
 from tests.support.openapi import (
     BOOL,
     ID,
@@ -610,3 +610,66 @@ def test_a_value_that_may_be_written_as_a_whole_object_stays_dynamic(tmp_path):
     drafted = Drafted(tmp_path, document(crud(record(id=ID, guest=either))))
 
     assert drafted.attributes()["guest"]["type"] == "dynamic"
+
+
+def test_fields_beside_a_creates_envelope_join_those_inside_it(tmp_path):
+    fields = {"name": STRING, "size": INTEGER, "colour": STRING}
+    create = record("tool", tool=record("name", **fields), team=STRING)
+    stored = record(id=ID, team=STRING, **fields)
+    draft = Drafted(tmp_path, document(crud(stored, create, record(**fields))))
+    config = {"name": "a", "size": 1, "team": "t"}
+
+    assert list(draft.attributes()) == ["id", "name", "size", "colour", "team"]
+    assert draft.attributes()["name"]["required"]
+    assert create_body(draft, config) == {"team": "t", "tool": {"name": "a", "size": 1}}
+
+
+def create_body(draft, config):
+    with MockApi() as api, draft.client(api) as client:
+        api.on("* /{+any}", {"id": 1, **config})
+        client.converge("shop_widget", config)
+    return api.writes[0].json
+
+
+def test_a_write_that_is_described_with_its_parents_schema_is_left_out(tmp_path):
+    paths = crud(ref("Group"), path="/groups") | {
+        "/groups/{id}/roles": {"post": operation(ref("Group"), ref("Group"))},
+        "/groups/{id}/roles/{role_id}": {"delete": operation(status="204")},
+    }
+    draft = Drafted(tmp_path, document(paths, {"Group": WIDGET}))
+
+    assert list(draft.resources) == ["group"]
+    assert "the body of the object above it" in draft.skipped["/groups/{id}/roles"]
+
+
+def test_a_placeholder_that_takes_either_of_two_fields_gets_the_id(tmp_path):
+    stored = record("name", uid=STRING | {"readOnly": True}, key=STRING, name=STRING)
+    draft = Drafted(tmp_path, document(crud(stored, placeholder="key_or_uid")))
+    assert draft.requests()["read"] == "GET /widgets/{uid}"
+
+
+def test_a_url_that_is_named_like_a_resource_refers_to_its_url(tmp_path):
+    link = STRING | {"format": "uri"}
+    project = record("name", id=ID, name=STRING, url=link | {"readOnly": True})
+    widget = record("project", id=ID, project=link, website=link)
+    draft = Drafted(tmp_path, document(crud(project, path="/projects") | crud(widget)))
+
+    assert draft.attributes()["project"]["validate"]["$comment"] == "refers to project.url"
+    assert "$comment" not in draft.attributes()["website"]["validate"]
+
+
+def test_an_optional_field_that_a_query_requires_is_required(tmp_path):
+    paths = crud(record("name", id=ID, name=STRING, team=STRING))
+    paths["/widgets"]["post"]["parameters"] = [parameter("team", schema=STRING, required=True)]
+    assert Drafted(tmp_path, document(paths)).attributes()["team"]["required"]
+
+
+def test_an_add_on_that_is_edited_is_not_created(tmp_path):
+    item = {
+        "get": operation(reply=WIDGET),
+        "put": operation(WIDGET, WIDGET, summary="Edit an add-on"),
+        "delete": operation(status="204"),
+    }
+    assert list(
+        Drafted(tmp_path, document(crud(record("a", id=ID, a=STRING)) | {"/addons/{id}": item})).resources
+    ) == ["widget"]

@@ -322,3 +322,20 @@ def test_a_document_that_is_described_as_a_json_schema_is_one(draft):
     sample = draft(widget("it: {type: dynamic, description: A JSON Schema.}"))["widget"]
 
     assert sample["create"]["it"]["type"] == "object"
+
+
+def test_no_secret_has_the_prefix_whose_masking_would_cut_all_names_apart(draft):
+    types = ("string", "map(string)", "dynamic", "list(string)")
+    secrets = "".join(f"s{n}: {{type: {type_}, sensitive: true}}\n" for n, type_ in enumerate(types))
+    sample = draft(widget(secrets + "hook_url: {type: string, sensitive: true}"))["widget"]
+    values = [value for side in sample.values() for name, value in side.items() if name != "name"]
+    texts = [text for value in values for text in (value.values() if type(value) is dict else [str(value)])]
+
+    assert len(texts) == 10
+    assert not any("restprov" in text for text in texts)
+
+
+def test_an_owner_that_the_api_fills_in_is_left_to_it(draft):
+    owner = "{type: integer, optional: true, computed: true, sent: update}"
+    samples = draft(SHOP.replace("supplier_id: integer", f"supplier_id: {owner}"))
+    assert "supplier_id" not in samples["shelf"]["create"]

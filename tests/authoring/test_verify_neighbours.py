@@ -200,3 +200,80 @@ def test_a_refused_key_of_a_map_leaves_the_references_beside_it_alone(verify, ap
         verify(mapping, SAMPLES.replace("restprov-first,", "restprov-first, extra: {a: b},"), FIX).status == 0
     )
     assert saved()["first"]["create"] == {"name": "restprov-first", "bay_id": "{base_bay.id}"}
+
+
+RACKS = """
+version: 1
+provider: {name: shop}
+defaults: {attributes: {id: {type: string, computed: true}, name: {type: string, required: true}}}
+resources:
+  maker: {path: /makers}
+  site: {path: /sites}
+  rack:
+    path: /racks
+    attributes:
+      site_id: {type: string, required: true}
+      kind: {type: string, validate: {enum: [open, locked, cooled]}}
+  port: {path: /ports, attributes: {rack_id: string, vendor_id: string}}
+"""
+PORT = "port: {create: {name: restprov-port}}\n"
+RACK = """\
+site: {create: {name: restprov-site}}
+rack: {create: {name: restprov-rack, site_id: "{site.id}"}}
+"""
+
+
+def racked(api, objection):
+    """Serve the collections of RACKS. `objection` may refuse a port, given its body and the racks."""
+    served = {name: api.collection(f"/{name}s", ids=(f"{name}{n}" for n in range(99))) for name in ["site"]}
+    served |= {name: api.collection(f"/{name}s") for name in ("rack", "port")}
+    served["maker"] = api.collection("/makers", ids=(f"maker{n}" for n in range(99)))
+    api.on("POST /ports", lambda r: (body := objection(r.json, served["rack"].items)) and Reply(400, body))
+    return served
+
+
+def test_a_parent_that_comes_later_in_the_file_is_made_above_with_its_own_parents(verify, api):
+    served = racked(api, lambda port, _: None if "rack_id" in port else {"message": "A rack must be set"})
+    result = verify(RACKS, PORT + RACK, FIX)
+
+    assert result.status == 0
+    assert list(saved()) == ["site_2", "rack_2", "port", "site", "rack"]
+    assert saved()["port"]["create"]["rack_id"] == "{rack_2.id}"
+    assert saved()["rack_2"]["create"]["site_id"] == "{site_2.id}"
+    assert holds()
+    assert not any(collection.items for collection in served.values())
+
+
+def test_a_reference_goes_to_the_resource_that_the_refusal_has_not_found(verify, api):
+    refusal = {"vendor_id": ["No Maker matches that key."]}
+    racked(api, lambda port, _: None if port.get("vendor_id", "").startswith("maker") else refusal)
+    samples = "maker: {create: {name: restprov-maker}}\nport: {create: {name: restprov-port, vendor_id: x}}"
+
+    assert verify(RACKS, samples, FIX).status == 0
+    assert saved()["port"]["create"]["vendor_id"] == "{maker.id}"
+
+
+def test_each_kind_of_a_parent_is_tried_until_one_will_do(verify, api):
+    def only_cooled(port, racks):
+        is_cooled = racks.get(port.get("rack_id"), {}).get("kind") == "cooled"
+        return None if is_cooled else {"rack_id": ["That one won't do."]}
+
+    served = racked(api, only_cooled)
+    mapping = RACKS.replace("rack_id: string", "rack_id: {type: string, required: true}")
+    result = verify(mapping, RACK + 'port: {create: {name: restprov-port, rack_id: "{rack.id}"}}', FIX)
+    spare = saved()["port"]["create"]["rack_id"].strip("{}").removesuffix(".id")
+
+    assert result.status == 0
+    assert list(saved()) == ["site", "rack", spare, "port"]
+    assert saved()[spare]["create"]["kind"] == "cooled"
+    assert holds()
+    assert not any(collection.items for collection in served.values())
+
+
+def test_a_sample_that_fails_after_all_is_not_left_referring_to_its_spare(verify, api):
+    racked(api, lambda port, _: None if "rack_id" in port else {"message": "A rack must be set"})
+    api.on("POST /ports", lambda _: Reply(401, {}) if api.log.count("POST /ports") > 2 else None)
+    verify(RACKS, PORT + RACK, FIX)
+
+    assert saved()["port"] == {"create": {"name": "restprov-port"}}
+    assert list(saved()) == ["port", "site", "rack"]

@@ -224,3 +224,49 @@ def test_of_two_creates_with_one_name_at_once_only_one_writes(shop, api, named):
         )
     assert sorted(len(result.errors) for result in results) == [0, 1]
     assert len(api.writes) == 1
+
+
+POSTED = """
+    path: /things
+    read: GET /things/{name}
+    list: true
+    attributes:
+      name: {type: string, required: true}
+      note: string
+"""
+
+
+def test_a_forbidden_read_leaves_a_name_free_for_a_post_if_the_list_lacks_it(shop, api):
+    shop.map(POSTED)
+    things = api.collection("/things", key="name")
+    api.on("GET /things/{id}", lambda request: things.read(request) or 403)
+    assert shop.apply({"name": "a"}).diagnostics == ()
+    assert list(things.items) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "listed"),
+    [("", [{"name": "a"}]), ("", 403), ("    create: PUT /things/{name}\n", [])],
+    ids=["listed", "no list", "a PUT"],
+)
+def test_a_forbidden_read_stops_a_create_that_might_meet_an_object(shop, api, keys, listed):
+    shop.map(POSTED + keys)
+    api.on("GET /things/a", 403)
+    api.on("GET /things", listed)
+    assert "nothing was written" in shop.apply({"name": "a"}).errors[0]
+    assert api.writes == []
+
+
+def test_a_write_that_is_only_accepted_is_read_until_it_shows(shop, api):
+    shop.map(BY_ID)
+    things = api.collection("/things")
+    shop.apply({"name": "a"})
+
+    @api.route("PUT /things/{id}")
+    def later(request):
+        api.on("GET /things/1", dict(things.items["1"]), times=2)
+        things.update(request)
+        return 202
+
+    result = shop.apply({"name": "b"})
+    assert (result.diagnostics, result.state["name"]) == ((), "b")

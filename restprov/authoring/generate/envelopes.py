@@ -115,8 +115,9 @@ NOTHING = Content((), Shape())
 def unwrap(body: Shape, noun: str) -> Content:
     """Find the object inside a body's envelopes, such as `{"data": {...}}`."""
     steps: Steps = ()
-    if body.kind == "any" and sorted(variant.kind for variant in body.variants) == ["list", "object"]:
-        # It takes one object, or many at once.
+    kinds = sorted(variant.kind for variant in body.variants) if body.kind == "any" else []
+    if kinds in (["list", "object"], ["map", "object"]):
+        # It takes one object or many at once, or gives the object or whichever fields were asked for.
         body = next(variant for variant in body.variants if variant.kind == "object")
     while len(steps) < _MAX_DEPTH and not _is_json_api(body) and (name := _wrapper(body, noun)):
         steps, body = (*steps, name), body.properties[name]
@@ -299,6 +300,8 @@ def _wrapper(body: Shape, noun: str) -> str | None:
 
 def find_items(body: Shape, noun: str) -> Content | None:
     """Find the array of objects in a list's reply."""
+    if body.kind == "any" and body.variants and body.variants[0].kind == "list":
+        body = body.variants[0]  # Its other forms come only when they are asked for.
     arrays = list(_arrays(body, ()))
     for wanted in ({noun}, _WRAPPERS):
         if named := [array for array in arrays if array.steps and singular(str(array.steps[-1])) in wanted]:

@@ -52,7 +52,11 @@ class Identity:
 
 
 def parameter_attribute(parameter: Parameter) -> Attribute:
-    attribute = Attribute(type="integer" if parameter.shape.kind == "integer" else "string", required=True)
+    is_typed = parameter.shape.kind == "integer" or (parameter.place, parameter.shape.kind) == (
+        "query",
+        "bool",
+    )
+    attribute = Attribute(type=parameter.shape.kind if is_typed else "string", required=True)
     # A filter in the query often takes more than its schema says.
     is_text_in_path = (parameter.place, parameter.shape.kind) == ("path", "string")
     if is_text_in_path and (rules := validation([parameter.shape])):

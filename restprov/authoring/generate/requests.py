@@ -18,6 +18,7 @@ from restprov.authoring.generate.entries import (
     path_to,
     template_text,
 )
+from restprov.authoring.generate.fields import require
 from restprov.authoring.generate.identity import Identity, parameter_attribute
 from restprov.authoring.generate.names import argument_name, first_paragraph, snake_case
 from restprov.authoring.generate.provider import ADDRESS
@@ -180,6 +181,8 @@ class Requests:
         known = self._identity.attributes.get(name) or self._attributes.get(name)
         if known and known["type"] not in SCALARS:
             raise Unmappable(f"nothing gives its parameter {parameter.name}")
+        if known and not known.keys() & {"computed", "default"}:
+            require(known)
         if not known and parameter.name not in self.query_attributes:
             attribute = parameter_attribute(parameter)
             attribute.update(sent="never", returned="never")

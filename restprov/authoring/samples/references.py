@@ -20,6 +20,21 @@ _QUANTITY = re.compile(
     r"|duration|delay|period|ms|(milli)?second|minute|hour|day|year|byte|[kmgt]i?b|memory|cpu"
     r"|price|cost|ratio|factor|score|latitude|longitude)s?(\b|_)"
 )
+# What a refusal may call any object or its ID, whatever resources there are.
+_ANY_THING = {
+    "entity",
+    "entry",
+    "error",
+    "field",
+    "id",
+    "item",
+    "key",
+    "object",
+    "record",
+    "resource",
+    "type",
+    "value",
+}
 _LIMITS = {"enum", "const", "maximum", "exclusiveMaximum", "multipleOf"}
 # Some documents give each integer the limit of its type.
 _LARGEST_ID = 2**31 - 1
@@ -59,7 +74,8 @@ class References:
         """Return the other resources that these words of a sentence name, those with most words first."""
         spans = [(start, end) for end in range(len(words) + 1) for start in range(max(end - 3, 0), end)]
         spans.sort(key=lambda span: span[0] - span[1])
-        named = (other for start, end in spans for other in self._named(entry, "_".join(words[start:end])))
+        names = ("_".join(words[start:end]) for start, end in spans)
+        named = (other for name in names if name not in _ANY_THING for other in self._named(entry, name))
         return list({other.name: other for other in named if other is not entry}.values())
 
     def _candidates(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:

@@ -103,6 +103,9 @@ KINDS = (
     Kind("base64", r"base.?64|\bbyte\b", lambda name, _: base64.b64encode(name.encode()).decode()),
     Kind("json", r"\bjson\b", lambda _, n: f'{{"{PREFIX}": {n}}}'),
     Kind("graphql", r"\bgraphql\b", lambda _, n: f"{{ {PREFIX}{n}: __typename }}"),
+    Kind("xml|svg", r"\b(xml|svg)\b", lambda name, _: f"<svg><title>{name}</title></svg>"),
+    # A comment is a whole program in many languages.
+    Kind("script", r"to parse|parse error|syntax error|invalid syntax", lambda name, _: f"# {name}"),
     Kind("sql", r"\bsql\b", lambda _, n: f"SELECT {n}", is_vague=True),
     Kind("field_name", r"valid (field|column)\b", _one_of("description", "name"), is_vague=True),
     PATH,

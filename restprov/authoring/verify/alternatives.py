@@ -1,5 +1,6 @@
 """Other values for a place in a sample that the API has complained of."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
@@ -20,10 +21,12 @@ from restprov.authoring.yaml_edits import with_value
 from restprov.mapping.model import Attribute
 from restprov.mapping.source_location import Steps
 from restprov.values.documents import ABSENT
+from restprov.values.types import DYNAMIC
 
 # Above the numbers that a draft has used.
 _FIRST_NUMBER = 60
 _MOST_CANDIDATES = 12
+_NO_TEXT = re.compile(r"(?i)\b(list|array|dict(ionary)?|object|integer|number)\b")
 
 
 class Alternatives:
@@ -84,7 +87,11 @@ class Alternatives:
         return slot.put(values, value)
 
     def _candidates(self, slot: Slot, hint: str) -> Iterator[Any]:
-        return self._maker.candidates(slot.attribute, hint, self._numbers[slot.steps])
+        attribute = slot.attribute
+        # In a document, a key holds text unless the API asks for something else.
+        if slot.is_key and slot.parent and not slot.parent.attribute.type.inner and _NO_TEXT.search(hint):
+            attribute = attribute._replace(type=DYNAMIC)
+        return self._maker.candidates(attribute, hint, self._numbers[slot.steps])
 
     def _objects(self, slot: Slot, keys: tuple[str, ...], values: Values) -> Iterator[Any]:
         """Yield the object with what it requires, and then with each optional child in turn.

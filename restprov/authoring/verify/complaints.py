@@ -42,6 +42,7 @@ _NOISE = re.compile(
 _ECHO = re.compile(r"""\b(input(_value)?|parameters|payload)['"]?[:=] ?[{(\[].*|\[SQL: .*""")
 # Errors that a server has printed into one text, as Python shows them.
 _PRINTED = re.compile(r"""'loc': \(([^()]{0,300})\), 'msg': ['"](.{0,500}?)['"](?:, '|})""")
+UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _LONGEST_TEXT = 2000
 _MOST_TEXTS = 100
 _DISTINCTIVE_LENGTH = 6
@@ -95,10 +96,14 @@ class Refusal:
             if found.text not in earlier.text:
                 complaints[found.slot.steps] = earlier._replace(text=f"{earlier.text} {found.text}")
         # A made-up text that comes back in a sentence is as good as a field's name.
-        quoted = (
-            s for s in self._slots if s.attribute.optional and not s.attribute.children and not complaints
+        quoted = (s for s in self._slots if not (s.attribute.children or complaints))
+        texts = (
+            (s, str(one))
+            for s in quoted
+            for one in _scalars(s.get(self._values))
+            # A sentence may quote the object's name only to say which object it is about.
+            if (PREFIX in str(one) and s.attribute.optional) or UUID.fullmatch(str(one))
         )
-        texts = ((s, str(one)) for s in quoted for one in _scalars(s.get(self._values)) if PREFIX in str(one))
         found_ = [
             Complaint(s, self.text)
             for s, text in texts

@@ -10,7 +10,7 @@ from restprov.authoring.verify.slots import plain_texts, plainest, renamed
 from restprov.authoring.verify.trial import Trial
 
 _NEEDED_STEPS = ("create", "read", "update", "import")
-_PLAIN_NOW = "\nWith only its plainest values the sample holds, so it now does without the others."
+_PLAIN_NOW = "\nWith only its plainest values the sample gets further, so it now does without the others."
 # The digit in the names of the plain object, since one that is left behind still has the first names.
 _DIGIT = 1
 
@@ -21,7 +21,7 @@ def failures(trial: Trial) -> list[StepDiagnostic]:
 
 
 class Fallback:
-    """Gives a failed sample its plainest values, and takes them back if those fail too."""
+    """Gives a failed sample its plainest values, and takes them back if those get no further."""
 
     def __init__(self, trial: Trial) -> None:
         self._trial, self._failures = trial, failures(trial)
@@ -53,7 +53,7 @@ class Fallback:
 
     def end(self) -> None:
         trial, result = self._trial, self._trial.result
-        if failures(trial) or trial.is_stopping:
+        if _steps_passed(failures(trial)) <= _steps_passed(self._failures) or trial.is_stopping:
             trial.created, trial.updated = self._before
             fixed = [one for one in result.diagnostics if one.fix and one not in self._diagnostics]
             result.diagnostics = self._diagnostics + fixed
@@ -62,6 +62,10 @@ class Fallback:
         result.diagnostics += [one._replace(detail=one.detail + _PLAIN_NOW) for one in self._failures]
         lost = [name for name in self._before[0] | self._before[1] if name not in trial.updated]
         trial.lost |= {(name,): "the sample failed with all of these" for name in lost}
+
+
+def _steps_passed(failed: list[StepDiagnostic]) -> int:
+    return min((_NEEDED_STEPS.index(one.step) for one in failed), default=len(_NEEDED_STEPS))
 
 
 def _plain_values(trial: Trial) -> tuple[Values, Values]:

@@ -88,7 +88,7 @@ def _check_failed_read(
     obj: TestObject, reply: Reply, error: Diagnostic, *, was_listed: bool
 ) -> tuple[bool, StepDiagnostic]:
     """Find out what a read's error means. Where it may mean anything, only the list can tell."""
-    place, result = obj.entry.place, obj.trial.result
+    place, trial = obj.entry.place, obj.trial
     if fix := _gone_fix(obj, _conditions(reply), _TELLS_APART):
         return True, StepDiagnostic("gone", place, f"After the delete, {reply}.", fix)
     is_unlisted = any(_is_gone_under(obj, obj.revision.edited(edit)) for edit in by_list(obj.revision))
@@ -97,10 +97,12 @@ def _check_failed_read(
     detail = f"After the delete, a read answers {reply.status}, and the list lacks the object."
     if reply.status == _FORBIDDEN:
         return True, StepDiagnostic("gone", place, detail + _MAY_BE_FORBIDDEN)
-    obj.trial.read_fails_when_gone = True
+    trial.read_fails_when_gone = True
     evidence = "The list had the object with all that a read gave, and lacks it now."
     if fix := obj.first_fix(by_list(obj.revision), evidence, bool) if was_listed else None:
-        result.diagnostics = [one for one in result.diagnostics if one.detail != detail]
+        alike = (t for t in trial.shared.standing.values() if t.sample.resource == trial.sample.resource)
+        for result in (one.result for one in (trial, *alike)):
+            result.diagnostics = [one for one in result.diagnostics if one.detail != detail]
     return True, StepDiagnostic("gone", place, detail, fix)
 
 

@@ -45,6 +45,9 @@ def check_list(obj: TestObject) -> Iterator[StepDiagnostic]:
     except Diagnostic as error:
         if isinstance(error, RequestError):
             detail, edits = f"{error.reply} past the last page.", _last_page_edits(obj)
+        elif _repeats_its_page(obj) and not obj.entry.found_in_list:
+            detail = "The list gives its first page again, whatever page is asked for."
+            edits = [Edit(place, {"paginate": obj.revision.keys_at(place.at("paginate"))}, removes=True)]
         else:
             detail, edits = "The list's reply holds its items inside an object.", _envelope_edits(obj)
         if not (fix := obj.first_fix(edits, "With it, the list gives items.", partial(_lists, obj))):
@@ -80,6 +83,11 @@ def case_edits(obj: TestObject) -> Iterator[Edit]:
     for attribute in _keys(obj.revision):
         if attribute.configurable and attribute.type.kind == "string" and not attribute.compare:
             yield Edit(attribute.place, {"compare": "case_insensitive"})
+
+
+def _repeats_its_page(obj: TestObject) -> bool:
+    is_paged = obj.entry.requests["list"][0].paginate and len(obj.replies) > 1
+    return bool(is_paged and obj.replies[0].body == obj.replies[-1].body)
 
 
 def _envelope_edits(obj: TestObject) -> list[Edit]:

@@ -48,10 +48,12 @@ def check_minimal(trial: Trial) -> Iterator[StepDiagnostic]:
         except NotOurs as raised:
             error = raised
         except CreateFailed as failure:
-            if not is_refusal(failure.error) or not trial.may_make_more:
+            # Under `--fix`, a create with all values has worked by now.
+            if not (trial.fixing or (is_refusal(failure.error) and trial.may_make_more)):
                 raise
             error = failure.error
-        if isinstance(error, NotOurs) or not (more := _needed(trial, full, spare, error)):
+        may_search = is_refusal(error) and trial.may_make_more
+        if not may_search or not (more := _needed(trial, full, spare, error)):
             detail = f"No object was made with only the required values. {first_paragraph(error)}"
             yield StepDiagnostic("import", trial.revision.entry.place, detail, is_tip=True)
             return

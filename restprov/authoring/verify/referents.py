@@ -11,11 +11,11 @@ from typing import Any
 from inflection import singularize
 
 from restprov.authoring.samples.draft import collected
-from restprov.authoring.samples.references import looks_like_id, shared_words
+from restprov.authoring.samples.references import looks_like_id, shared_words, value_rules
 from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.samples.unused_ids import NOT_FOUND
 from restprov.authoring.samples.values import NAME
-from restprov.authoring.verify.complaints import DUPLICATE, Complaint, words_of
+from restprov.authoring.verify.complaints import DUPLICATE, UUID, Complaint, words_of
 from restprov.authoring.verify.configurations import has_reference, redirected, referred_samples
 from restprov.authoring.verify.memberships import members
 from restprov.authoring.verify.samples import Sample, Values
@@ -25,7 +25,6 @@ from restprov.mapping.model import Attribute
 
 _MOST_NAMES = 6
 _MOST_MEMBERS = 3
-_MOST_MENTIONED = 2
 _MOST_VARIANTS = 12
 # The words of a refusal that say what it hasn't found.
 _OPENING_WORDS = 12
@@ -78,17 +77,31 @@ class Referents:
     def mentioned(self, complaint: Complaint, values: Values) -> Iterator[Proposal]:
         """Yield references to what the API says it hasn't found, as in "No Maker matches that ID"."""
         slot, text, _ = complaint
-        is_id = (
-            slot.attribute.type.innermost.kind in ("string", "integer") and slot.attribute.type.kind != "map"
-        )
-        if not (is_id and _NO_SUCH.search(text)):
+        type_ = slot.attribute.type
+        if (
+            type_.innermost.kind not in ("string", "integer")
+            or type_.kind == "map"
+            or not _NO_SUCH.search(text)
+        ):
             return
         known = {self._shared.samples[name].resource for name in referred_samples(slot.get(values))}
-        words = words_of(re.sub(rf"(?i){PREFIX}[\w-]*", "", text))[:_OPENING_WORDS]
-        entries = self._trial.sample.references.mentioned(self._trial.revision.entry, words)
-        for entry in entries[:_MOST_MENTIONED] if not any(e.name in known for e in entries[:1]) else ():
-            for key in entry.identity[-1:]:
+        words = words_of(re.sub(rf"(?i){PREFIX}[\w-]*|{UUID.pattern}", "", text))[:_OPENING_WORDS]
+        # Only the likeliest, since the number of one kind of object may be that of somebody's of another.
+        for entry in self._trial.sample.references.mentioned(self._trial.revision.entry, words)[:1]:
+            for key in entry.identity[-1:] if entry.name not in known else ():
                 yield from _each(slot, islice(self._texts(entry.name, key, may_make=True), 1))
+        is_uuid = value_rules(slot.attribute).get("format") == "uuid"
+        if is_uuid and slot.attribute.required and not self._target(slot.attribute):
+            yield from _each(slot, islice(self._uuids(), _MOST_VARIANTS))
+
+    def _uuids(self) -> Iterator[str]:
+        """Yield a reference to one object of each other resource, if its ID can't be somebody else's too."""
+        own = self._trial.sample.resource
+        samples = {s.resource: s for s in reversed(self.made) if s.resource != own}.values()
+        for sample in sorted(samples, key=lambda s: -shared_words(s.resource, own)):
+            for key in sample.revision.entry.identity[-1:]:
+                if UUID.fullmatch(str(self._shared.made[sample.name][key])):
+                    yield f"{{{sample.name}.{key}}}"
 
     def names(self, attribute: Attribute, text: str, old: Any) -> Iterator[str]:
         """Yield the names of earlier objects, in case the text has to name one. The likeliest go first."""

@@ -79,6 +79,8 @@ class Repair:
         # The slots that the API has asked for, which are never given up.
         self._needed: set[Steps] = set()
         self._signatures: set[str] = set()
+        # By a refusal's signature, the slot that the last search blamed for it.
+        self._culprits: dict[str, Slot] = {}
         # By slot, an edit of the mapping that is on trial, and the edit that undoes it.
         self._edits: dict[Steps, tuple[StepDiagnostic, Edit | None]] = {}
         # The fixes that make the mapping send more fields.
@@ -120,6 +122,7 @@ class Repair:
             changed = self._answer(complaint, changed)
         self.has_searched |= changed == values
         if changed == values and (culprit := self._culprit(values, refusal)):
+            self._culprits[refusal.signature] = culprit
             changed = self._answer(Complaint(culprit, refusal.text), values)
         if changed != values:
             return changed, self._try(changed)
@@ -225,6 +228,8 @@ class Repair:
     def _culprit(self, values: Values, refusal: Refusal) -> Slot | None:
         """Find the optional or changed value without which the API has this objection no more."""
         changes = self._changes(values)
+        if (known := self._culprits.get(refusal.signature)) in changes:
+            return known
 
         def objects(reverted: list[Slot]) -> bool:
             other = self._try(self._reverted(values, reverted))
@@ -249,7 +254,10 @@ class Repair:
         complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]
         complaints += refusal.guesses + [Complaint(s, text) for s in is_set if not s.attribute.children]
         complaints += [Complaint(s, "") for s in slots if s.get(values) is ABSENT and not s.parent]
-        for complaint in {one.slot.steps: one for one in complaints if self._step == "create"}.values():
+        firsts: dict[Steps, Complaint] = {}
+        for complaint in complaints if self._step == "create" else ():
+            firsts.setdefault(complaint.slot.steps, complaint)
+        for complaint in firsts.values():
             slot, is_named = complaint.slot, complaint in refusal.guesses
             if slot.attribute.deprecated is not None or (
                 slot.get(values) is not ABSENT and slot not in is_set

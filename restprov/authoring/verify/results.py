@@ -30,6 +30,11 @@ class StepDiagnostic(NamedTuple):
     is_tip: bool = False
 
 
+def _told(diagnostic: StepDiagnostic) -> tuple[object, ...]:
+    """Return what it says, which is the same for every revision of the mapping."""
+    return diagnostic.step, diagnostic.place.steps, diagnostic.detail, diagnostic.fix, diagnostic.is_tip
+
+
 def first_paragraph(error: Diagnostic) -> str:
     """Return a write's error without its advice on state and imports, which verify has no use for."""
     return str(error).partition("\n\n")[0]
@@ -59,7 +64,7 @@ class SampleResult:
 
     def add(self, diagnostic: StepDiagnostic) -> None:
         """Record a diagnostic, unless another of the sample's objects has given the same."""
-        if diagnostic not in self.diagnostics:
+        if all(_told(diagnostic) != _told(one) for one in self.diagnostics):
             self.diagnostics.append(diagnostic)
 
     def status(self, step: str) -> str:

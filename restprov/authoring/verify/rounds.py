@@ -52,7 +52,7 @@ class Round:
         self._refusal: Diagnostic | None = None
         # The update's values were changed. The tries on the way may have changed the object.
         self._is_repaired = False
-        self.is_create_refused = False
+        self.is_create_refused = self.has_update_failed = False
 
     @property
     def diagnostics(self) -> list[StepDiagnostic]:
@@ -161,6 +161,7 @@ class Round:
                 self._refusal = None if fix or not is_refusal(error) else error
                 yield StepDiagnostic("update", place, first_paragraph(error), fix)
                 if not fix:
+                    self.has_update_failed = True
                     with suppress(Diagnostic):  # A try may have changed it.
                         obj.write("update", self._config)
                     return

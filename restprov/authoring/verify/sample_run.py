@@ -69,7 +69,8 @@ class SampleRun:
                 if trial.fixing and not may_repeat:
                     round_.amend_unseen()
                 # Other samples may refer to any value of one that they need.
-                if is_needed or not may_repeat:
+                # Nor does a removal that fails say anything of its value, where the update has failed too.
+                if is_needed or not may_repeat or round_.has_update_failed:
                     break
                 if not do_without(lifetime.obj, lifetime.obj.unremovable, "no update removes it"):
                     break

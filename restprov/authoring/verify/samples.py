@@ -39,6 +39,8 @@ class Sample(NamedTuple):
     outlines: tuple[Object, ...] = ()
     # For a spare, which the file doesn't have yet, the sample that it is to stand before.
     before: str = ""
+    # For a spare, the sample that it is like.
+    model: str = ""
 
     @property
     def resource(self) -> str:

@@ -27,6 +27,7 @@ def make_spare(owner: Trial, name: str, purpose: str, changes: Values) -> str | 
 
     Asking again for the same `purpose` gives the same one. None says that it can't be made.
     """
+    name = owner.shared.samples[name].model or name
     if (key := f"{name} {purpose}") not in owner.spares:
         owner.spares[key] = None
         _make(owner, key, name, changes)
@@ -52,8 +53,6 @@ def drop_unused_spares(owner: Trial) -> None:
 def _model(owner: Trial, name: str) -> Values | None:
     """Return the values of the sample's object, or the least of them if it comes later in the file."""
     shared, sample = owner.shared, owner.shared.samples[name]
-    if sample.before:
-        return None
     if name in shared.earlier_than(owner.sample):
         standing = shared.standing.get(name)
         return standing.created if standing and standing.may_make_more else None
@@ -76,6 +75,7 @@ def _make(owner: Trial, key: str, name: str, changes: Values) -> None:
         sample = first._replace(
             name=f"{name}_{number}",
             data={"resource": first.resource, "create": values},
+            model=name,
             before=owner.sample.before or owner.sample.name,
         )
         shared.names.add(sample.name)

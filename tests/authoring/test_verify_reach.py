@@ -1,0 +1,187 @@
+"""`verify --fix` finds the object where a draft's read doesn't, and gets by a value that ruins a sample."""
+
+from pathlib import Path
+
+import pytest
+
+from restprov.cli.main import main
+from restprov.mapping.document import read_document
+from tests.support.mock_api import Reply
+from tests.support.verifying import RENAME, widget
+
+FIX = ("--yes", "--fix")
+
+
+@pytest.fixture(autouse=True)
+def no_lag(monkeypatch):
+    monkeypatch.setattr("restprov.api.lookup.LAG_SECONDS", 0)
+
+
+def saved(name):
+    return read_document(Path(f"{name}.yaml")).data
+
+
+def resource():
+    return saved("mapping")["resources"]["widget"]
+
+
+def holds(*options):
+    return main(["verify", "mapping.yaml", "samples.yaml", "--yes", *options]) == 0
+
+
+def test_a_path_gets_the_id_where_the_configured_key_finds_nothing(verify, api):
+    widgets = api.collection("/widgets")
+    mapping = widget("widget_id: {type: string, required: true}", "read: GET /widgets/{widget_id}")
+    result = verify(mapping, "widget: {create: {name: one, widget_id: w}, update: {name: two}}", FIX)
+
+    assert result.status == 0
+    assert resource()["read"] == {"method": "GET", "path": "/widgets/{id}"}
+    assert holds()
+    assert widgets.items == {}
+
+
+def test_another_key_is_not_taken_if_it_leads_to_somebody_elses_object(verify, api):
+    theirs = {"id": "9", "name": "one", "owner": "them"}
+    api.on("POST /widgets", Reply(201, {"id": "1", "name": "one", "owner": "us"}))
+    api.on("* /widgets/one", theirs)
+    verify(mapping := widget(), "widget: {create: {name: one}}", FIX)
+
+    assert Path("mapping.yaml").read_text() == mapping
+    assert "GET /widgets/one" in api.log
+    assert "DELETE /widgets/one" not in api.log
+
+
+def test_an_object_whose_read_gives_something_else_is_found_in_the_list(verify, api):
+    widgets = api.collection("/widgets")
+    api.on("GET /widgets/{id}", {"rendered": "text"})
+    result = verify(widget(keys="list: true"), RENAME, FIX)
+
+    assert (result.status, resource()["read"]) == (0, "list")
+    assert holds()
+    assert widgets.items == {}
+
+
+def test_a_read_that_fails_for_a_deleted_object_gives_way_to_the_list(verify, api):
+    widgets = api.collection("/widgets", key="slug")
+    api.on("GET /widgets/{id}", lambda request: None if widgets.read(request) else 500)
+    base = "slug: {type: string, computed: true}\nname: {type: string, required: true}\n"
+    result = verify(widget(keys="read: GET /widgets/{slug}\nlist: true", base=base), RENAME, FIX)
+
+    assert (result.status, resource()["read"]) == (0, "list")
+    assert resource()["delete"] == {"path": "/widgets/{slug}"}
+    assert "Left behind" not in result.out
+    assert holds()
+
+
+def test_a_list_that_shows_less_than_the_failing_read_does_not_stand_in(verify, api):
+    widgets = api.collection("/widgets")
+    api.on("GET /widgets/{id}", lambda request: None if widgets.read(request) else 500)
+    api.on("GET /widgets", lambda _: [{"id": key} for key in widgets.items])
+    result = verify(widget(keys="list: true"), RENAME, FIX)
+
+    assert result.failed == ["gone"]
+    assert "read" not in resource()
+
+
+def test_a_403_for_a_deleted_object_stays_a_mismatch_and_stops_no_other_step(verify, api):
+    widgets = api.collection("/widgets", store=lambda item: item | {"name": item["name"].upper()})
+    api.on("GET /widgets/{id}", lambda request: None if widgets.read(request) else 403)
+    result = verify(widget(keys="list: true"), RENAME, FIX)
+
+    assert result.failed == ["gone"]
+    assert result.out.count("lost the right to see") == 1
+    assert "gone" not in resource()
+    assert resource()["attributes"]["name"]["compare"] == "case_insensitive"
+    assert "Left behind" not in result.out
+
+
+def test_settings_in_an_envelope_are_found_before_they_are_changed_and_so_restored(verify, api):
+    settings = {"size": 3, "colour": "red"}
+    api.on("GET /settings", lambda _: {"request": "r1", "data": dict(settings)})
+    api.on("PUT /settings", lambda request: settings.update(request.json) or 204)
+    keys = "create: PUT\nread: GET /settings\ndelete: false\nadopt: true"
+    attributes = "".join(
+        f"{name}: {{type: {type_}, optional: true, computed: true}}\n"
+        for name, type_ in (("size", "integer"), ("colour", "string"))
+    )
+    samples = "widget: {create: {size: 5}, update: {size: 6}}"
+    result = verify(widget(attributes, keys, "/settings", base=""), samples, (*FIX, "--settings"))
+
+    assert (result.status, resource()["read"]["select"]) == (0, "data")
+    assert settings == {"size": 3, "colour": "red"}
+
+
+def test_a_patch_of_the_wrong_media_type_becomes_a_merge_patch(verify, api):
+    api.collection("/widgets")
+    api.on("PATCH /widgets/{id}", lambda r: None if "merge-patch" in r.headers["Content-Type"] else 415)
+
+    assert verify(widget(keys="update: PATCH"), RENAME, FIX).status == 0
+    assert resource()["update"]["encoding"] == "merge_patch"
+
+
+def test_a_list_that_ignores_its_offset_loses_its_paginate(verify, api):
+    api.collection("/widgets")
+
+    assert verify(widget(keys="list: {paginate: {type: offset}}"), RENAME, FIX).status == 0
+    assert "paginate" not in resource()["list"]
+
+
+HOUSED = widget("description: string\nhousehold: string")
+MOVING = """
+widget:
+  create: {name: restprov-a, description: restprov-b, household: elsewhere}
+  update: {description: restprov-c}
+"""
+
+
+def test_a_sample_whose_value_puts_its_object_out_of_reach_falls_back_to_the_plainest(verify, api):
+    widgets = api.collection("/widgets")
+    api.on("* /widgets/{id}", lambda r: 404 if "household" in (widgets.read(r) or {}) else None)
+    result = verify(HOUSED, MOVING, FIX)
+
+    assert (result.status, result.failed) == (1, ["create"])
+    assert 'shop_widget "1" may still exist' in result.out
+    assert list(widgets.items) == ["1"]
+    assert saved("samples")["widget"] == {
+        "create": {"name": "restprov1-a", "description": "restprov1-b"},
+        "update": {"description": "restprov1-c"},
+    }
+    assert "# verify --fix dropped a value of household" in Path("samples.yaml").read_text()
+    assert holds()
+
+
+def test_a_sample_keeps_its_values_where_the_plainest_get_no_further(verify, api):
+    api.collection("/widgets")
+    api.on("PUT /widgets/{id}", 401)
+    result = verify(HOUSED, MOVING, FIX)
+
+    assert "update" in result.failed
+    assert saved("samples")["widget"]["create"]["household"] == "elsewhere"
+
+
+def test_a_value_that_is_made_from_the_samples_own_is_no_constant(verify, api):
+    widgets = api.collection("/widgets", store=lambda item: {"label": f"the {item['name']}"} | item)
+    api.on("PATCH /widgets/{id}", lambda r: widgets.read(r) if r.json.get("label", 1) is None else None)
+    samples = "widget: {create: {name: restprov-a, label: x}, update: {label: y}}"
+    verify(widget("label: string", "update: PATCH"), samples, FIX)
+
+    assert "restprov" not in Path("mapping.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        {"errors": [{"attr": "size", "detail": "Must be one of: small, large."}]},
+        {"issues": [{"path": ["size"], "message": "Must be one of: small, large."}]},
+        {"errors": [{"message": "Must be one of: small, large.", "extensions": {"field": "size"}}]},
+        ["Error", "1 error:\n {'type': 'enum', 'loc': ('body', 'size'), 'msg': 'One of: small, large'}"],
+    ],
+)
+def test_a_refusal_that_locates_its_field_costs_one_more_write(verify, api, refusal):
+    api.collection("/widgets")
+    api.on("POST /widgets", lambda r: Reply(422, refusal) if r.json["size"] != "small" else None)
+    mapping = widget("size: {type: string, required: true}\nnote: string")
+    verify(mapping, "widget: {create: {name: n, note: kept, size: huge}}", FIX)
+
+    assert [request.json.get("size") for request in api.writes[:2]] == ["huge", "small"]
+    assert saved("samples")["widget"]["create"] == {"name": "n", "note": "kept", "size": "small"}

@@ -339,3 +339,34 @@ def test_an_owner_that_the_api_fills_in_is_left_to_it(draft):
     owner = "{type: integer, optional: true, computed: true, sent: update}"
     samples = draft(SHOP.replace("supplier_id: integer", f"supplier_id: {owner}"))
     assert "supplier_id" not in samples["shelf"]["create"]
+
+
+def test_an_embedded_object_has_the_values_of_the_one_that_it_stands_for(draft):
+    whole = "{type: object, attributes: {id: integer, name: {type: string, required: true}, note: string}}"
+    samples = draft(SHOP.replace("supplier_id: integer", f"supplier: {whole}"))
+
+    assert samples["shelf"]["create"]["supplier"] == {
+        "id": "{base_supplier.id}",
+        "name": "{base_supplier.name}",
+    }
+
+
+def test_an_id_refers_to_a_resource_whose_name_has_no_gap_before_its_noun(draft):
+    samples = draft(SHOP.replace("  supplier: {", "  timbersupplier: {"))
+
+    assert samples["shelf"]["create"]["supplier_id"] == "{base_timbersupplier.id}"
+
+
+def test_an_object_that_cannot_be_deleted_starts_with_no_optional_value_that_an_update_can_add(draft):
+    sample = draft(widget("colour: string\nshape: {type: string, force_new: true}", "delete: false"))[
+        "widget"
+    ]
+
+    assert (list(sample["create"]), list(sample["update"])) == (["name", "shape"], ["name", "colour"])
+
+
+def test_an_example_of_a_document_keeps_its_shape_and_loses_its_address(draft):
+    rules = "{examples: [{url: 'https://hooks.shop.io/1', retry: true}]}"
+    document = draft(widget(f"it: {{type: dynamic, validate: {rules}}}"))["widget"]["create"]["it"]
+
+    assert (document["url"].rpartition("/")[0], document["retry"]) == ("https://example.com", True)

@@ -185,3 +185,80 @@ def test_a_refusal_that_locates_its_field_costs_one_more_write(verify, api, refu
 
     assert [request.json.get("size") for request in api.writes[:2]] == ["huge", "small"]
     assert saved("samples")["widget"]["create"] == {"name": "n", "note": "kept", "size": "small"}
+
+
+def test_a_setting_that_had_no_value_has_none_again(verify, api):
+    settings = {"size": None, "colour": "red"}
+    api.on("GET /settings", lambda _: dict(settings))
+    api.on("PATCH /settings", lambda request: settings.update(request.json) or 204)
+    keys = "create: PATCH\nread: GET /settings\nupdate: PATCH\ndelete: false\nadopt: true"
+    attributes = "size: {type: integer, optional: true, computed: true}"
+    mapping = widget(attributes, keys, "/settings", base="")
+    result = verify(mapping, "widget: {create: {size: 5}, update: {size: 6}}", ("--yes", "--settings"))
+
+    assert (result.status, settings) == (0, {"size": None, "colour": "red"})
+
+
+def test_each_object_gets_a_new_name_where_a_deleted_one_keeps_its_own(verify, api):
+    widgets, names = api.collection("/widgets", store=lambda item: item | {"size": 3}), set()
+
+    def refuse_used_names(request):
+        is_used = request.json["name"] in names
+        names.add(request.json["name"])
+        return Reply(409, {"message": "An archived one with that name already exists"}) if is_used else None
+
+    api.on("POST /widgets", refuse_used_names)
+    result = verify(widget("size: integer"), "widget: {create: {name: restprov-a}}", FIX)
+
+    assert (result.status, widgets.items) == (0, {})
+    assert "seems to keep its name" in result.out
+    assert saved("samples")["widget"]["create"]["name"] not in names
+    assert holds()
+
+
+def test_a_value_that_a_create_ignores_and_wants_all_the_same_is_still_sent(verify, api):
+    widgets = api.collection("/widgets")
+
+    def create(request):
+        is_whole = "state" in request.json
+        return Reply(201, widgets.add(request.json | {"state": "new"})) if is_whole else 400
+
+    api.on("POST /widgets", create)
+    mapping = widget("state: {type: string, required: true}")
+    verify(mapping, "widget: {create: {name: a, state: open}}", FIX)
+
+    assert "sent" not in resource()["attributes"]["state"]
+    assert holds()
+
+
+def test_a_required_list_of_objects_is_tried_empty(verify, api):
+    api.collection("/widgets")
+    api.on("POST /widgets", lambda request: 500 if request.json["guests"] else None)
+    mapping = widget("guests: {type: list(object), required: true, attributes: {nick: string}}")
+    result = verify(mapping, "widget: {create: {name: a, guests: [{}]}}", FIX)
+
+    assert (result.status, saved("samples")["widget"]["create"]["guests"]) == (0, [])
+
+
+def test_a_value_is_not_blamed_because_its_lack_is_refused_sooner(verify, api):
+    api.collection("/widgets")
+
+    def refuse(request):
+        if not {"login", "mail"} & request.json.keys():
+            return Reply(400, {"message": "You must specify login or mail"})
+        return Reply(400, {"message": "No way"}) if "rank" in request.json else None
+
+    api.on("POST /widgets", refuse)
+    mapping = widget("rank: string\nlogin: string\nmail: string")
+    verify(mapping, "widget: {create: {name: a, rank: top, login: ann, mail: a@example.com}}", FIX)
+
+    assert saved("samples")["widget"]["create"] == {"name": "a", "login": "ann", "mail": "a@example.com"}
+
+
+def test_an_optional_object_that_the_api_drops_goes_with_its_required_part(verify, api):
+    api.collection("/widgets", store=lambda item: item | {"logo": None})
+    mapping = widget("logo: {type: object, attributes: {file: {type: string, required: true}}}")
+    verify(mapping, "widget: {create: {name: a, logo: {file: restprov-b}}}", FIX)
+
+    assert saved("samples")["widget"]["create"] == {"name": "a"}
+    assert holds()

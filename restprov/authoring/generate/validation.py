@@ -45,7 +45,8 @@ def examples(shape: Shape) -> list[object]:
     # Where only some members of a union list their values, those are no limit.
     of_members = [value for variant in shape.variants for value in variant.values]
     for value in (*shape.examples, shape.keyword("default") or None, *of_members):
-        is_usable = fits(value, shape) or (shape.kind not in SCALARS and isinstance(value, list | dict))
+        is_document = shape.kind not in SCALARS and isinstance(value, list | dict)
+        is_usable = fits(value, shape) or is_document or (shape.kind == "any" and value in of_members)
         if is_usable and value not in found and len(dump_json(value)) <= MAX_EXAMPLE_LENGTH:
             found.append(value)
     return found[:MAX_EXAMPLES]

@@ -23,7 +23,7 @@ from restprov.authoring.samples.safety import is_setting, may_lock_out, may_vary
 from restprov.authoring.samples.unused_ids import is_unused_id
 from restprov.authoring.samples.values import NAME, Maker
 from restprov.mapping.catalog import Mapping
-from restprov.mapping.model import Attribute, Attributes, Entry, descendants
+from restprov.mapping.model import Attribute, Attributes, Entry, attribute_at, descendants
 from restprov.values.types import PRIMITIVES, Type
 
 # Optional attributes are set down to this depth. Below it, most choose between alternatives.
@@ -61,9 +61,8 @@ class Filler(NamedTuple):
         """Return a value for the attribute, or None if there is no good one."""
         if attribute.children:
             # An object with another's ID only stands for that one, and its other values would change it.
-            is_link = any(child.name == "id" and self.refer(child) for child in attribute.children)
-            wanted = (c for c in attribute.children if c.required or c.name == "id" or not is_link)
-            inner = self._replace(is_base=self.is_base and not is_link).attributes(tuple(wanted))
+            link = {c.name: text for c in attribute.children if c.name == "id" and (text := self.refer(c))}
+            inner = link | self.attributes(tuple(c for c in attribute.children if c.required or not link))
             if attribute.optional and any(map(is_unused_id, inner.values())):
                 return None
             return collected(attribute.type, inner) if inner or attribute.required else None
@@ -207,6 +206,11 @@ class _Drafter:
         if not changes and "delete" in entry.requests:
             named = tuple(a for a in entry.attributes if NAME.search(a.name) and a.type.kind in PRIMITIVES)
             changes = filler.changes(named[:1], created, replacing=True)
+        if "delete" not in entry.requests and not is_setting(entry):
+            # Its one object has to show what the API fills in too, since no other can be made for that.
+            later = {name for name in changes if entry.attribute(name).optional and name not in _TELLING}
+            changes |= {name: value for name, value in created.items() if name in later}
+            created = {name: value for name, value in created.items() if name not in later}
         return {"create": created} | ({"update": changes} if changes else {})
 
     def _base(self, entry: Entry) -> str:
@@ -233,11 +237,27 @@ class _Drafter:
         back = (self._references.of(target, a) for a in descendants(target.attributes) if a.configurable)
         return any(found and found.resource == entry.name for found in back)
 
+    def _copied(self, entry: Entry, attribute: Attribute, refer: Refer) -> str | None:
+        """Refer to the same value of the object that the attribute's own holder stands for.
+
+        An API that embeds whole objects, as in `{"id": 4, "name": "Oak"}`, may rename that one otherwise.
+        """
+        if attribute.name == "id" or attribute.type.kind not in PRIMITIVES or len(attribute.lineage) < 2:
+            return None
+        holder = attribute_at(entry.attributes, attribute.lineage[:-1])
+        for link in (refer(child) for child in holder.children if child.name == "id"):
+            base = link.strip("{}").partition(".")[0] if link else ""
+            if base and attribute.name in self._bases[base]["create"]:
+                return f"{{{base}.{attribute.name}}}"
+        return None
+
     def _filler(self, entry: Entry, sample: str, *, is_base: bool) -> Filler:
         needs = self._needs[sample] = {}
 
         def refer(attribute: Attribute) -> str | None:
             found = self._references.of(entry, attribute)
+            if not found and attribute.required:
+                return self._copied(entry, attribute, refer)
             target = (
                 self._resources[found.resource] if found and found.resource not in self._skipped else None
             )

@@ -126,8 +126,11 @@ class References:
         is_text = not (attribute.required or is_uuid or _reads_id(attribute)) or kinds_named(attribute.name)
         if (is_text and not (suffix or is_number or attribute.in_path)) or _is_limited(attribute):
             return
-        if not (suffix or attribute.in_path) and (attribute.validate or {}).get("minimum") == 0:
-            return  # It is an amount, such as a machine's `disk`.
+        rules = attribute.validate or {}
+        if not (suffix or attribute.in_path) and (
+            rules.get("minimum") == 0 or "|" in rules.get("pattern", "")
+        ):
+            return  # It is an amount, such as a machine's `disk`, or a choice.
         # With `owner_type` beside it, `owner_id` may name an object of any kind.
         if suffix and is_number and any(a.name == f"{stem}_type" and names_kind(a) for a in entry.attributes):
             return
@@ -135,6 +138,8 @@ class References:
         if suffix and entry.name.rpartition("_")[2] == stem and not attribute.in_path and suffix[1] == "name":
             return
         named = self._named(entry, stem)
+        if not named and (is_uuid or (suffix and suffix[1] == "id")):
+            named = self._compounds(stem)
         if suffix:
             named += [other for other in self.resources.values() if stem.endswith(f"_{other.name}")]
         is_own_key = attribute.lineage == tuple(entry.identity[-1:])
@@ -145,6 +150,11 @@ class References:
                 kinds = [a.type.kind for a in other.attributes if a.name == key]
                 if kinds and (kinds[0] == "integer") == is_number:
                     yield Reference(other.name, key)
+
+    def _compounds(self, stem: str) -> list[Entry]:
+        """Return the resources whose last word ends so after another, as a `mealplan` is a `plan`."""
+        pattern = re.compile(rf"[a-z]{{4}}{re.escape(stem)}$")
+        return [other for other in self.resources.values() if len(stem) > 3 and pattern.search(other.name)]
 
     def _named(self, entry: Entry, stem: str) -> list[Entry]:
         """Return the resources whose name ends so, the nearest to `entry` first."""

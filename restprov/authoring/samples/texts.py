@@ -53,14 +53,19 @@ def _one_of(*choices: str) -> Callable[[str, int], str]:
 
 SECRET = Kind("secret", r"\bsecret\b", lambda *_: secrets.token_hex(12))
 PATH = Kind("path", r"absolute path|json-pointer|start with .?/", lambda name, _: f"/{name}")
+URL = Kind(
+    "url|uri|website|homepage|endpoint|link|remote_address",
+    r"\b(url|uri)\b",
+    lambda name, _: f"https://example.com/{name}",
+)
 KINDS = (
     Kind("e?mail|e?mail_address", r"\be-?mail\b", lambda name, _: f"{name}@example.com"),
+    URL,
     Kind(
-        "url|uri|website|homepage|endpoint|link|remote_address",
-        r"\b(url|uri)\b",
-        lambda name, _: f"https://example.com/{name}",
+        "url_by_address",
+        r"(n't|not|unable to) resolve|getaddrinfo|no such host",
+        lambda name, _: f"https://192.0.2.1/{name}",
     ),
-    Kind("url_by_address", r"(n't|not|unable to) resolve", lambda name, _: f"https://192.0.2.1/{name}"),
     Kind("mac|mac_address", r"\bmac\b", lambda _, n: f"00:00:5E:00:53:{n % 256:02X}"),
     Kind("wwn", r"\bwwn\b", lambda _, n: f"02:00:5E:EF:10:00:00:{n % 256:02X}"),
     Kind("(start|end)_address", r"\bmask\b|\bip address", lambda _, n: f"203.0.113.{n % 254 + 1}/24"),

@@ -12,13 +12,14 @@ from inflection import underscore
 from restprov.authoring.samples.references import LOOKS_LIKE_ID, is_quantity, looks_like_id, value_rules
 from restprov.authoring.samples.texts import choices, kinds_named
 from restprov.mapping.model import Attribute
+from restprov.mapping.sources import as_list
 
 # IDs that no server has reached, for a reference to something that the mapping lacks.
 _UNUSED_IDS = range(2_147_000_000, 2**31 - 1)
 NOT_FOUND = re.compile(r"(?i)not (exist|found)|n't exist|no such|unknown")
 _ASKS_FOR_ID = re.compile(r"(?i)\b(ids?|pk|primary key)\b")
 _OUT_OF_RANGE = re.compile(
-    r"(?i)less than|at most|too (large|big|high)|max|between|range|exceed|one of|<=|quantit"
+    r"(?i)less than|at most|too (large|big|high)|max|between|range|exceed|one of\W+\d|<=|quantit"
 )
 
 
@@ -40,14 +41,15 @@ def out_of_reach(attribute: Attribute, data: Any, refusal: str = "") -> Any:
     """Return a made-up value, with an unused ID in place of each number that might name an object."""
     if not {"enum", "const"}.isdisjoint(value_rules(attribute)):
         return data
-    return _moved(data, is_id=looks_like_id(attribute) or not _holds_no_id(attribute, refusal))
+    return _moved(data, is_id=looks_like_id(attribute) or not _holds_no_id(attribute, data, refusal))
 
 
-def _holds_no_id(attribute: Attribute, refusal: str) -> bool:
+def _holds_no_id(attribute: Attribute, data: Any, refusal: str) -> bool:
     if attribute.type.innermost.kind not in ("integer", "number"):
         if _ASKS_FOR_ID.search(refusal):
             return False
-        if kinds_named(attribute.name) or choices(refusal) or choices(attribute.description):
+        listed = choices(refusal) + choices(attribute.description)
+        if kinds_named(attribute.name) or any(str(one) in listed for one in as_list(data)):
             return True
     return is_quantity(attribute) or shows_quantity(refusal)
 

@@ -19,6 +19,7 @@ from restprov.authoring.samples.texts import (
     PATH,
     PREFIX,
     SECRET,
+    URL,
     choices,
     kinds_mentioned,
     kinds_named,
@@ -146,7 +147,7 @@ class Maker:
     def _documents(
         self, attribute: Attribute, rules: dict[str, Any], number: int, hint: str
     ) -> Iterator[Any]:
-        yield from _examples(rules)
+        yield from _examples({"examples": _harmless(rules.get("examples", []), self._numbered(number))})
         if re.search(r"(?i)json.?schema", f"{hint} {attribute.description}"):
             yield {"type": "object", "properties": {f"{PREFIX}{number}": {"type": "string"}}}
         texts = self._texts(attribute, {}, number, hint)
@@ -186,7 +187,17 @@ def _key(rules: dict[str, Any]) -> str:
 
 
 def _examples(rules: dict[str, Any]) -> list[Any]:
-    return [one for one in rules.get("examples", []) if one and not _ADDRESS.search(str(one))]
+    usable = (one for one in rules.get("examples", []) if one)
+    return [one for one in usable if not _ADDRESS.search(str(one).replace(URL.make(PREFIX, 0), ""))]
+
+
+def _harmless(data: Any, name: str) -> Any:
+    """Return an example with a reserved address in place of each URL."""
+    if isinstance(data, dict):
+        return {key: _harmless(item, name) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_harmless(item, name) for item in data]
+    return URL.make(name, 0) if isinstance(data, str) and re.fullmatch(r"https?://\S+", data) else data
 
 
 def _numbers(rules: dict[str, Any], number: int, hint: str) -> Iterator[int]:

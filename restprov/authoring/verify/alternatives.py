@@ -7,11 +7,12 @@ from itertools import count, islice
 from typing import Any
 
 from restprov.authoring.samples.draft import Filler, collected
-from restprov.authoring.samples.references import looks_like_id, may_be_id
+from restprov.authoring.samples.references import looks_like_id, may_be_id, value_rules
 from restprov.authoring.samples.texts import PREFIX, choices
 from restprov.authoring.samples.unused_ids import NOT_FOUND, shows_quantity
 from restprov.authoring.samples.values import Maker, key_of
 from restprov.authoring.verify.complaints import REQUIRED, Complaint, missing_keys
+from restprov.authoring.verify.lookups import Lookups
 from restprov.authoring.verify.object_kinds import kind_and_id, kinds_of_object
 from restprov.authoring.verify.referents import Proposal, Referents
 from restprov.authoring.verify.samples import Values
@@ -40,6 +41,7 @@ class Alternatives:
         self._numbers: defaultdict[Steps, int] = defaultdict(self._next.__next__)
         self._maker = Maker(trial.sample.name, self._next)
         self.referents = Referents(trial)
+        self.lookups = Lookups(trial)
         self._filler = Filler(self._maker, self.referents.first, is_base=True)
 
     def values(self, complaint: Complaint, siblings: list[Slot], values: Values) -> Iterator[Proposal]:
@@ -54,6 +56,9 @@ class Alternatives:
             yield from self.referents.proposals(complaint, siblings, values)
         else:
             yield from self.referents.mentioned(complaint, values)
+            is_wanted = attribute.required or (old is ABSENT and REQUIRED.search(text))
+            if is_wanted and "enum" not in value_rules(attribute) and not slot.is_key:
+                yield from ([(slot, new)] for new in self.lookups.values(slot, values) if new != old)
             yield from self._made_up(complaint, old) if _may_make_up(attribute, text) else ()
 
     def _made_up(self, complaint: Complaint, old: Any) -> Iterator[Proposal]:

@@ -39,12 +39,20 @@ class _Made(Exception):
 
 
 def drop_missing_references(trial: Trial) -> None:
-    """Take out the optional values that refer to a sample whose object wasn't made."""
+    """Take out the optional values that refer to a sample whose object wasn't made.
+
+    What an embedded object has copied from that sample is made up instead.
+    """
     made, attributes = trial.shared.made.keys(), trial.revision.entry.attributes
 
     def cleaned(values: Values) -> Values:
         for slot in reversed(optional_slots(attributes, values)):
             values = values if referred_samples(slot.get(values)) <= made else without(values, [slot])
+        for slot in (s for s in slots_of(attributes, values) if s.parent and not s.attribute.children):
+            is_missing = not referred_samples(slot.get(values)) <= made
+            if is_missing and not trial.sample.references.of(trial.revision.entry, slot.attribute):
+                maker = Maker(trial.sample.name)
+                values = slot.put(values, next(maker.candidates(slot.attribute), slot.get(values)))
         return values
 
     created, updated = cleaned(trial.created), cleaned(trial.updated)
@@ -199,12 +207,22 @@ def _give_up(trial: Trial, slot: Slot, finding: Finding, *, is_new_value: bool) 
         trial.updated = _set(trial.updated, slot, slot.get(trial.created))
     elif attribute.optional and (is_reference or attribute.lineage not in trial.needed):
         trial.created, trial.updated = without(trial.created, [slot]), without(trial.updated, [slot])
+    elif difference.found is None and (holder := _optional_around(trial, slot)):
+        trial.created, trial.updated = without(trial.created, [holder]), without(trial.updated, [holder])
     elif (value := _theirs(difference) or _next_value(trial, slot)) is not None:
         trial.created, trial.updated = _set(trial.created, slot, value), _set(trial.updated, slot, value)
     if before != (trial.created, trial.updated):
         trial.lost[attribute.lineage] = "the API didn't keep it" + " in an update" * is_new_value
         # That an API ignores a made-up text is no fault of the mapping.
         _keep_reported(trial, diagnostic, is_tip=PREFIX in str(difference.wanted))
+
+
+def _optional_around(trial: Trial, slot: Slot) -> Slot | None:
+    """Return the nearest object around the slot that the sample can do without."""
+    holder = slot.parent
+    while holder and not (holder.attribute.optional and holder.attribute.lineage not in trial.needed):
+        holder = holder.parent
+    return holder
 
 
 def _keep_reported(trial: Trial, diagnostic: StepDiagnostic, *, is_tip: bool) -> None:

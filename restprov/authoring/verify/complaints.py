@@ -39,7 +39,7 @@ _NOISE = re.compile(
     r"(?i)code|kind|status|type|name|group|api_?version|(doc\w*_)?url|instance|path|input|request_?body|\w*_?id|time\w*"
 )
 # Where a sentence goes on to repeat the whole request, which would seem to name every value.
-_ECHO = re.compile(r"""\b(input(_value)?|parameters|payload)['"]?[:=] ?[{(\[].*|\[SQL: .*""")
+_ECHO = re.compile(r"""\b(input(_value)?|parameters|payload)['"]?[:=] ?[{(\[].*|\[SQL: .*|insert into .*\)""")
 # Errors that a server has printed into one text, as Python shows them.
 _PRINTED = re.compile(r"""'loc': \(([^()]{0,300})\), 'msg': ['"](.{0,500}?)['"](?:, '|})""")
 UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
@@ -51,7 +51,9 @@ IMMUTABLE = re.compile(
     r"|updates? to .{0,200}forbidden|(chang|modify|updat)ing .{0,60} is not (supported|allowed|permitted)"
 )
 REFUSES_CHANGE = "The API says that it can't change. With this, a change replaces the object."
-REQUIRED = re.compile(r"(?i)required|missing|blank|empty|null|must (be )?(specif|provid|suppl|set|ha)|needed")
+REQUIRED = re.compile(
+    r"(?i)required|missing|blank|empty|null|must (be )?(specif|provid|suppl|set|ha)|needed|at least (1|one) "
+)
 _MISSING = re.compile(r"(?i)required|missing")
 UNWANTED = re.compile(
     r"(?i)extra (inputs|fields)|unknown (field|key|propert)|unrecognized|additional propert"

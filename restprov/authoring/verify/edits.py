@@ -6,7 +6,7 @@ from inflection import underscore
 
 from restprov.authoring.generate.secrecy import is_secret_name
 from restprov.authoring.yaml_edits import one_line
-from restprov.mapping.catalog import Mapping
+from restprov.mapping.catalog import Lazy, Mapping
 from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.document import Document
 from restprov.mapping.errors import MappingErrors
@@ -59,6 +59,11 @@ class Revision:
     def may_hold_null(self) -> bool:
         """Whether a key can be set to null. In a file with `extends`, that removes the key."""
         return all(document.content for document in self._documents)
+
+    @property
+    def data_sources(self) -> Lazy[Entry]:
+        """The data sources that the mapping defines. An edited revision has none."""
+        return self._mapping.own_data_sources
 
     def edited(self, edit: Edit) -> "Revision | None":
         """Return a revision with the edit. None if it is invalid there, or changes nothing."""

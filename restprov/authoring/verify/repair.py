@@ -60,6 +60,10 @@ class _GiveUp(Exception):
     pass
 
 
+class _Needed(Exception):
+    """Starts a binary search over, with one value fewer to leave out."""
+
+
 class Repair:
     """One search for values that `attempt` accepts. For an update, `accepted` has the object's values now."""
 
@@ -92,7 +96,8 @@ class Repair:
         before = self._trial.revision
         try:
             while refusal:
-                if refusal.signature not in self._signatures:
+                # That a guess breaks the mapping's own rules says nothing of the sample.
+                if refusal.signature not in self._signatures and (refusal.status or not self.obstacle):
                     self.obstacle = first_paragraph(refusal.error)
                 self._signatures.add(refusal.signature)
                 values, refusal = self._advance(values, refusal)
@@ -103,7 +108,7 @@ class Repair:
                 self._undo(steps)
             if refusal and self._additions:
                 self._trial.revision = before
-        for diagnostic in self._additions:
+        for diagnostic in (*self._additions, *self._alternatives.lookups.notes(values)):
             self._trial.result.add(diagnostic)
         for diagnostic, undo in self._edits.values():
             if diagnostic.fix and (undo or self._edit(diagnostic.fix.edit)):
@@ -233,14 +238,28 @@ class Repair:
 
         def objects(reverted: list[Slot]) -> bool:
             other = self._try(self._reverted(values, reverted))
+            if other and other.signature != refusal.signature and (missed := self._missed(other, reverted)):
+                self._needed |= {missed.steps[:length] for length in range(1, len(missed.steps) + 1)}
+                raise _Needed
             return other is not None and other.signature == refusal.signature
 
-        for slot in [one.slot for one in refusal.guesses if one.slot in changes][:2]:
-            if not objects([slot]):
-                return slot
-        if not changes or objects(changes):
+        try:
+            for slot in [one.slot for one in refusal.guesses if one.slot in changes][:2]:
+                if not objects([slot]):
+                    return slot
+            if not changes or objects(changes):
+                return None
+            first = bisect_left(range(1, len(changes)), True, key=lambda kept: objects(changes[kept:]))
+        except _Needed:
+            return self._culprit(values, refusal)
+        return changes[first]
+
+    def _missed(self, refusal: Refusal, removed: list[Slot]) -> Slot | None:
+        """Return a value that a create is refused for lacking. Its removal only hides the first objection."""
+        if self._step != "create" or not REQUIRED.search(refusal.text):
             return None
-        return changes[bisect_left(range(1, len(changes)), True, key=lambda kept: objects(changes[kept:]))]
+        named = [one.slot for one in refusal.named]
+        return next((slot for slot in named if slot in removed), None)
 
     def _guesses(self, values: Values, refusal: Refusal) -> Iterator[tuple[Slot, Values]]:
         """Yield other values for what can't be left out, and then each attribute that isn't set."""
@@ -254,6 +273,10 @@ class Repair:
         complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]
         complaints += refusal.guesses + [Complaint(s, text) for s in is_set if not s.attribute.children]
         complaints += [Complaint(s, "") for s in slots if s.get(values) is ABSENT and not s.parent]
+        # Many documents call a list required that may be empty.
+        for slot in is_set if self._step == "create" else ():
+            if slot.attribute.children and slot.attribute.type.inner and slot.get(values):
+                yield slot, slot.put(values, type(slot.get(values))())
         firsts: dict[Steps, Complaint] = {}
         for complaint in complaints if self._step == "create" else ():
             firsts.setdefault(complaint.slot.steps, complaint)

@@ -13,6 +13,7 @@ from restprov.authoring.verify.amendments import (
     with_creatable,
 )
 from restprov.authoring.verify.clear import check_removals, removable
+from restprov.authoring.verify.complaints import DUPLICATE, Refusal
 from restprov.authoring.verify.create import CreateFailed
 from restprov.authoring.verify.differences import DifferenceReporter
 from restprov.authoring.verify.duplicates import check_duplicates
@@ -36,6 +37,8 @@ from restprov.authoring.verify.update import check_after_drift, fix_update
 from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
+
+_NAME_KEPT = "A deleted object seems to keep its name, so each run needs others. The sample has new ones."
 
 
 class Round:
@@ -124,6 +127,11 @@ class Round:
         try:
             self._lifetime.create(values, step)
         except CreateFailed as failure:
+            if self._is_name_kept(failure.error):
+                yield StepDiagnostic(step, trial.sample.place, _NAME_KEPT, is_tip=True)
+                trial.renew_names()
+                yield from self._create(trial.created if step == "create" else trial.updated, step)
+                return
             self.is_create_refused = is_refusal(failure.error)
             is_once = trial.fixing and "delete" not in obj.entry.requests and not trial.sample.is_setting
             is_open = is_once and is_refusal(failure.error) and not obj.stored.state
@@ -136,6 +144,16 @@ class Round:
             return
         self._values, self._config = values, obj.round_trips[0].config
         yield from check_complete_reply(obj)
+
+    def _is_name_kept(self, error: Diagnostic) -> bool:
+        """Whether this is the first sign that the name of an object which we have deleted stays taken."""
+        trial, keeping = self._trial, self._trial.shared.keeping_names
+        is_taken = is_refusal(error) and DUPLICATE.search(Refusal(error, [], {}).text)
+        # Under `--fix`, a create with these values has worked before.
+        if not (trial.fixing and trial.may_make_more and is_taken) or trial.sample.resource in keeping:
+            return False
+        keeping.add(trial.sample.resource)
+        return True
 
     def _read(self) -> Iterator[StepDiagnostic]:
         """Read the object a second time, as the next plan would."""

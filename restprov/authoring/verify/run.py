@@ -73,6 +73,8 @@ class Run:
                 for trial in reversed(self._trials):
                     for ending in reversed([e for one in trial.with_spares for e in one.endings]):
                         ending.recheck()
+                for trial in self.trials:
+                    trial.renew_names()
 
     def _try(self, runs: list[SampleRun], parallel: int, on_done: Callable[[], object]) -> None:
         needed = {name for trial in self.trials for name in trial.sample.needs}

@@ -56,6 +56,7 @@ class SampleRun:
             return
         accepted_under = trial.revision
         for rounds_left in reversed(range(MAX_ROUNDS if trial.fixing else 1)):
+            trial.renew_names()
             lifetime = Lifetime(trial)
             round_, before = Round(trial, lifetime), (trial.created, trial.updated)
             is_there = round_.begin()
@@ -70,9 +71,10 @@ class SampleRun:
                     round_.amend_unseen()
                 # Other samples may refer to any value of one that they need.
                 # Nor does a removal that fails say anything of its value, where the update has failed too.
-                if is_needed or not may_repeat or round_.has_update_failed:
+                if is_needed or not trial.fixing or round_.has_update_failed:
                     break
-                if not do_without(lifetime.obj, lifetime.obj.unremovable, "no update removes it"):
+                is_amended = do_without(lifetime.obj, lifetime.obj.unremovable, "no update removes it")
+                if not (is_amended and may_repeat):
                     break
             lifetime.clean_up()
             if trial.is_stuck:

@@ -1,6 +1,9 @@
 """Settings that always exist: verify notes their values, changes them, and puts them back."""
 
+from contextlib import suppress
+
 from restprov.api.existence import look_for
+from restprov.authoring.verify.edits import Edit
 from restprov.authoring.verify.misfits import check_envelope
 from restprov.authoring.verify.testobject import TestObject
 from restprov.lifecycle.import_state import configuration
@@ -46,7 +49,22 @@ def restore_settings(obj: TestObject, original: Object) -> str:
         emptied = {a.name: original[a.name] for a in changed if config[a.name] is None and not a.children}
         obj.write("delete", config | emptied)
         changed = _changed(obj, original)
+    if unset := [a for a in changed if original[a.name] is None]:
+        _unset(obj, original, unset)
+        changed = _changed(obj, original)
     return ", ".join(f"{a.name} was {dump_json(json_data(a.type, original[a.name]))}" for a in changed)
+
+
+def _unset(obj: TestObject, original: Object, attributes: list[Attribute]) -> None:
+    """Send null for settings that had no value, which the mapping would leave as they are."""
+    revision = obj.revision
+    for attribute in attributes:
+        edit = Edit(attribute.place, {"optional": True, "clear": None}, drops=("computed", "default"))
+        revision = revision.edited(edit) or revision
+    obj.stored = obj.imported(obj.read(revision, original), original, revision)
+    obj.forget_latest()
+    with suppress(Diagnostic):  # The values that still differ get reported.
+        obj.write("delete", configuration(revision.entry.attributes, original), revision)
 
 
 def _changed(obj: TestObject, original: Object) -> list[Attribute]:

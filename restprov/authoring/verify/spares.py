@@ -20,6 +20,8 @@ from restprov.values.diagnostics import Diagnostic
 _FIRST_DIGIT = 5
 # How many spares may be under way, each for the one before it.
 _DEEPEST = 5
+# How many one sample may try.
+_MOST_SPARES = 30
 
 
 def make_spare(owner: Trial, name: str, purpose: str, changes: Values) -> str | None:
@@ -28,10 +30,10 @@ def make_spare(owner: Trial, name: str, purpose: str, changes: Values) -> str | 
     Asking again for the same `purpose` gives the same one. None says that it can't be made.
     """
     name = owner.shared.samples[name].model or name
-    if (key := f"{name} {purpose}") not in owner.spares:
+    if (key := f"{name} {purpose}") not in owner.spares and len(owner.spares) < _MOST_SPARES:
         owner.spares[key] = None
         _make(owner, key, name, changes)
-    spare = owner.spares[key]
+    spare = owner.spares.get(key)
     return spare.sample.name if spare and spare.sample.name in owner.shared.made else None
 
 
@@ -66,7 +68,10 @@ def _make(owner: Trial, key: str, name: str, changes: Values) -> None:
     shared = owner.shared
     if (model := _model(owner, name)) is None:
         return
-    first = shared.samples[name]
+    first, kind = shared.samples[name], f"{name} {changes}"
+    # Each repair of a spare may ask for others, so trying a refused one again would multiply the writes.
+    if shared.refused_spares.get(kind) is shared.revisions[first.resource]:
+        return
     with shared.lock:
         number = next(n for n in range(2, len(shared.names) + 3) if f"{name}_{n}" not in shared.names)
         values = renamed(
@@ -96,3 +101,5 @@ def _make(owner: Trial, key: str, name: str, changes: Values) -> None:
                 raise
         spare.result.steps_run.add("create")
         lifetime.keep()
+    if sample.name not in shared.made:
+        shared.refused_spares[kind] = spare.revision

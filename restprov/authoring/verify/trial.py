@@ -9,6 +9,7 @@ from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.edits import Revision
 from restprov.authoring.verify.results import Lineage, SampleResult, StepDiagnostic
 from restprov.authoring.verify.samples import Sample, Values
+from restprov.authoring.verify.slots import renamed
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import as_diagnostic
@@ -43,6 +44,12 @@ class Shared:
         self.standing: dict[str, Trial] = {}
         # The names in the samples file, which a spare can't have.
         self.names = set(self.samples)
+        # By data source, the first items of its list.
+        self.listed: dict[str, list[Any]] = {}
+        # By the sample that it is like and by its changes, the mapping under which a spare was refused.
+        self.refused_spares: dict[str, Revision] = {}
+        # The resources whose deleted objects keep their names, so that each new one needs another.
+        self.keeping_names: set[str] = set()
         # Held while one sample adds a spare, or touches another's object.
         self.lock = threading.Lock()
         self.make_spare: Callable[[Trial, str, str, Values], str | None] = lambda *_: None
@@ -127,6 +134,12 @@ class Trial:
     def may_make_more(self) -> bool:
         """Whether a step may make objects beside the sample's own."""
         return "delete" in self.revision.entry.requests and not self.is_stuck
+
+    def renew_names(self) -> None:
+        """Give it names that no object has had, if the API wants that."""
+        if self.sample.resource in self.shared.keeping_names:
+            attributes = self.revision.entry.attributes
+            self.created, self.updated = (renamed(attributes, one, 0) for one in (self.created, self.updated))
 
     def withdraw(self) -> None:
         """Keep later samples from referring to its object."""

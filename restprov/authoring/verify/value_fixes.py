@@ -84,7 +84,7 @@ class FixFinder:
         for field in [field for field in unmapped if similarity(attribute, field)][:_MAX_WRITES]:
             yield self._write({"field": field_path(field)}, first, "An update of that field was kept.")
         if first.is_create:
-            yield self._write({"sent": "update"}, first, "The same value was kept when an update sent it.")
+            yield self._sent_later(first)
         if ignored and attribute.sent == "always" and self._only_creates_take_it():
             evidence = (
                 "A create keeps its value, and no update does. With this, a change replaces the object."
@@ -120,6 +120,15 @@ class FixFinder:
             return None
         edit = Edit(self.attribute.place, keys)
         return self.obj.try_edit(edit, evidence, partial(self._takes, failed))
+
+    def _sent_later(self, failed: RoundTrip) -> Fix | None:
+        """Try `sent: update`. A create that ignores a required value may still be refused without it."""
+        trial, before = self.obj.trial, self.obj.revision
+        fix = self._write({"sent": "update"}, failed, "The same value was kept when an update sent it.")
+        if fix and self.attribute.required and trial.may_make_more and self._another(trial.created) is None:
+            trial.revision = before
+            return None
+        return fix
 
     def _takes(self, failed: RoundTrip, revision: Revision) -> bool:
         name = self.attribute.lineage[0]

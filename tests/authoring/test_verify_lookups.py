@@ -1,0 +1,71 @@
+"""`verify --fix` takes an ID from a read-only list only where referring to its item can't change it."""
+
+from pathlib import Path
+
+import pytest
+
+from restprov.mapping.document import read_document
+from tests.support.mock_api import Reply
+from tests.support.verifying import widget
+
+FIX = ("--yes", "--fix")
+UNUSED = 2147000002
+
+
+def listing(name):
+    items = "{type: list(object), computed: true, read: '@', attributes: {code: string}}"
+    return f"data_sources:\n  {name}: {{read: GET /{name}, attributes: {{items: {items}}}}}\n"
+
+
+def created(sample="widget"):
+    return read_document(Path("samples.yaml")).data[sample]["create"]
+
+
+def wants(api, field, allowed):
+    refusal = Reply(400, {field: ["Object does not exist."]})
+    api.on("POST /widgets", lambda request: None if request.json[field] in allowed else refusal)
+
+
+@pytest.mark.parametrize(
+    ("field", "type_", "source", "value"),
+    [
+        ("category", "integer", "widgetcategories", 7),
+        ("home_region_id", "integer", "regions", 7),
+        ("language", "string", "language", "nl"),
+    ],
+)
+def test_a_required_value_comes_from_the_lookup_table_of_its_name(verify, api, field, type_, source, value):
+    widgets = api.collection("/widgets")
+    api.on(f"GET /{source}", [{"id": 7, "code": "nl"}, {"id": 8, "code": "pt"}])
+    wants(api, field, [value])
+    mapping = widget(f"{field}: {{type: {type_}, required: true}}") + listing(source)
+    result = verify(mapping, f"widget: {{create: {{name: one, {field}: '{UNUSED}'}}}}", FIX)
+
+    assert (result.status, created()[field]) == (0, value)
+    assert f"{field} now names an item of the data source shop_{source}" in result.out
+    assert api.log.count(f"GET /{source}") == 1
+    assert widgets.items == {}
+
+
+@pytest.mark.parametrize(("field", "count"), [("user", 1), ("device", 1), ("project", 2)])
+def test_somebodys_object_is_not_referred_to_although_it_can_only_be_listed(verify, api, field, count):
+    api.collection("/widgets")
+    api.on(f"GET /{field}s", [{"id": 7}, {"id": 8}][:count])
+    wants(api, field, [7, 8])
+    mapping = widget(f"{field}: {{type: integer, required: true}}") + listing(f"{field}s")
+    result = verify(mapping, f"widget: {{create: {{name: one, {field}: {UNUSED}}}}}", FIX)
+
+    assert result.failed == ["create"]
+    assert not {7, 8} & {request.json[field] for request in api.writes}
+
+
+@pytest.mark.parametrize(("servers", "failed"), [(["main"], []), (["main", "other"], ["create"])])
+def test_a_parent_that_nothing_makes_is_taken_if_there_is_only_one(verify, api, servers, failed):
+    widgets = api.collection("/servers/main/widgets")
+    api.on("GET /servers", [{"id": name} for name in servers])
+    mapping = widget("server_id: {type: string, required: true}", path="/servers/{server_id}/widgets")
+    result = verify(mapping + listing("servers"), "widget: {create: {name: a, server_id: restprov-x}}", FIX)
+
+    assert result.failed == failed
+    assert ("POST /servers/main/widgets" in api.log) == (not failed)
+    assert widgets.items == {}

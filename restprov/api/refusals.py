@@ -13,7 +13,7 @@ from restprov.api.reply import Reply
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.carry import Carried, Carrier, Source
 from restprov.mapping.model import Entry
-from restprov.redaction.masks import is_mask, is_secret_name
+from restprov.redaction.masks import is_mask, may_name_secret
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import Field, is_blank
 from restprov.values.jsontext import dump_json
@@ -90,7 +90,7 @@ class Sent(NamedTuple):
         """The carried values that may be secret, though no attribute says so. A refusal may repeat them."""
         texts = (part for part in self.carried if isinstance(part.value, str))
         return [
-            text for field, text, _ in texts if len(text) >= _SHORTEST_SECRET and is_secret_name(field[-1])
+            text for field, text, _ in texts if len(text) >= _SHORTEST_SECRET and may_name_secret(field[-1])
         ]
 
     @property

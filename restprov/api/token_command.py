@@ -9,7 +9,7 @@ from typing import Any
 from restprov.api.call import Call
 from restprov.api.program import Output, Program
 from restprov.api.tokens import Grant, Send, TokenSource
-from restprov.redaction.masks import is_secret_name
+from restprov.redaction.masks import may_name_secret
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
@@ -56,7 +56,7 @@ class CommandToken(TokenSource):
         secrets = Secrets()
         secrets.include(self.session.secrets)
         known = [part for word in command[1:] for part in (word, word.partition("=")[2])]
-        known += [value for name, value in os.environ.items() if is_secret_name(name)]
+        known += [value for name, value in os.environ.items() if may_name_secret(name)]
         printed = _text(output.stdout, "replace")
         known += [printed, *printed.split()]
         secrets.add(*(text for text in known if len(text) >= _SHORTEST_SECRET and not text.startswith("--")))

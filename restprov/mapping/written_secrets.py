@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from restprov.mapping.compiler.arguments import argument_names, is_sensitive
 from restprov.mapping.compiler.provider import credential_names
 from restprov.redaction.credential_parts import password_in, without_scheme
-from restprov.redaction.masks import is_secret_name
+from restprov.redaction.masks import may_name_secret
 from restprov.values.jsontext import as_text
 
 _PARAMETERS = ("headers", "query", "parameters")
@@ -53,7 +53,7 @@ def _in_requests(data: Any) -> Iterator[str]:
 
 
 def _in_parameter(name: str, text: str) -> list[str]:
-    if "{" in text or not (is_secret_name(name.replace("-", "_")) or _CREDENTIAL_NAME.search(name)):
+    if "{" in text or not (may_name_secret(name.replace("-", "_")) or _CREDENTIAL_NAME.search(name)):
         return []
     return [part for part in (text, without_scheme(text)) if len(part) >= _SHORTEST]
 

@@ -16,7 +16,8 @@ _SHORTENED = r"(?i)\.\.\.|…|\*\*|xxxx|\A\W*(hidden|masked|filtered|encrypted|\
 
 
 @lru_cache(1024)  # The elements of a long array repeat a few names.
-def is_secret_name(name: str) -> bool:
+def may_name_secret(name: str) -> bool:
+    """Whether a name has a word for a secret anywhere. That is reason to mask, but not to say `sensitive`."""
     return bool(re.search(_SECRET_NAME, name))
 
 
@@ -26,7 +27,7 @@ def is_mask(name: str, value: Any, secret_names: Container[str] = ()) -> bool:
         return any(is_mask(name, item, secret_names) for item in value)
     if not isinstance(value, str):
         return False
-    is_secret = name in secret_names or is_secret_name(name)
+    is_secret = name in secret_names or may_name_secret(name)
     if re.search(_STARS, value):
         return bool(is_secret or not re.search(_PROSE, value) or re.search(_STARS_AS_VALUE, value))
     return bool(re.fullmatch(_PLACEHOLDER, value) or (is_secret and re.search(_SHORTENED, value)))

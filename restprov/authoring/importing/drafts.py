@@ -12,7 +12,7 @@ from restprov.lifecycle.validate import validate
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.walk import Object, every_value, located_objects, map_objects
 from restprov.mapping.model import Attribute, Attributes
-from restprov.redaction.masks import is_mask, is_secret_name
+from restprov.redaction.masks import is_mask, may_name_secret
 from restprov.redaction.secrets import MASK
 from restprov.values.equality import is_empty
 from restprov.values.paths import Member, Path
@@ -141,7 +141,7 @@ def _looks_secret(attribute: Attribute, value: Value, path: Path) -> bool:
     """Whether a value shows a mask, or has a secret under a name that the API's user chose."""
     if attribute.children:
         return any(is_secret_pair(item) for _, item in located_objects(attribute.type, value, path))
-    is_masked = is_secret_name(attribute.name) and is_mask(attribute.name, value)
+    is_masked = may_name_secret(attribute.name) and is_mask(attribute.name, value)
     return is_masked or has_secret_member(json_data(attribute.type, value))
 
 

@@ -65,7 +65,10 @@ class Filler(NamedTuple):
             inner = link | self.attributes(tuple(c for c in attribute.children if c.required or not link))
             if attribute.optional and any(map(is_unused_id, inner.values())):
                 return None
-            return collected(attribute.type, inner) if inner or attribute.required else None
+            if inner or not attribute.required:
+                return collected(attribute.type, inner) if inner else None
+            is_list = attribute.type.kind in ("list", "set") and "minItems" not in (attribute.validate or {})
+            return [] if is_list else collected(attribute.type, {})
         if reference := self.refer(attribute):
             return collected(attribute.type, reference)
         is_id = may_be_id(attribute) or self.is_foreign_key(attribute)
@@ -121,7 +124,7 @@ class Filler(NamedTuple):
             is_own_type = attribute.required and attribute.name.endswith("_type")
             if names_kind(attribute) or is_own_type or attribute.name in ("type", "kind"):
                 continue
-            if attribute.children and attribute.updatable:
+            if attribute.children and attribute.updatable and old != []:
                 element = _element(attribute.type, old)
                 inner = self.changes(attribute.children, element, replacing=False)
                 changed |= {attribute.name: collected(attribute.type, element | inner)} if inner else {}
@@ -208,7 +211,7 @@ class _Drafter:
             changes = filler.changes(named[:1], created, replacing=True)
         if "delete" not in entry.requests and not is_setting(entry):
             # Its one object has to show what the API fills in too, since no other can be made for that.
-            later = {name for name in changes if entry.attribute(name).optional and name not in _TELLING}
+            later = {name for name in changes if entry.attribute(name).optional}
             changes |= {name: value for name, value in created.items() if name in later}
             created = {name: value for name, value in created.items() if name not in later}
         return {"create": created} | ({"update": changes} if changes else {})

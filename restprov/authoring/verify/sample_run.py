@@ -73,8 +73,10 @@ class SampleRun:
                 # Nor does a removal that fails say anything of its value, where the update has failed too.
                 if is_needed or not trial.fixing or round_.has_update_failed:
                     break
-                is_amended = do_without(lifetime.obj, lifetime.obj.unremovable, "no update removes it")
-                if not (is_amended and may_repeat):
+                # Only another create would show what the API makes of a value that this one had.
+                stuck = lifetime.obj.unremovable.items()
+                spare = {key: one for key, one in stuck if may_repeat or key[0] not in trial.created}
+                if not (do_without(lifetime.obj, spare, "no update removes it") and may_repeat):
                     break
             lifetime.clean_up()
             if trial.is_stuck:

@@ -15,7 +15,7 @@ from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import json_data
 from restprov.mapping.mapper.walk import Object, every_value, holds
 from restprov.mapping.model import Attribute
-from restprov.redaction.masks import is_mask, is_secret_name
+from restprov.redaction.masks import is_mask, may_name_secret
 from restprov.redaction.secrets import MASK, Secrets
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import ABSENT, find_field
@@ -196,7 +196,7 @@ class FixFinder:
         """Whether every read masks or lacks it. A plain field that is there and empty wasn't taken."""
         attribute, trips = self.attribute, self.obj.round_trips
         values = [value for trip in trips for value in self._read(trip)]
-        if attribute.sensitive or is_secret_name(attribute.name):
+        if attribute.sensitive or may_name_secret(attribute.name):
             return all(is_empty(value) or is_mask(attribute.name, value) for value in values)
         if values:
             return all(WHOLE_MASK.fullmatch(str(value)) for value in values)

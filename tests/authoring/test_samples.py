@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import random
 import re
 
 import pytest
@@ -370,3 +371,42 @@ def test_an_example_of_a_document_keeps_its_shape_and_loses_its_address(draft):
     document = draft(widget(f"it: {{type: dynamic, validate: {rules}}}"))["widget"]["create"]["it"]
 
     assert (document["url"].rpartition("/")[0], document["retry"]) == ("https://example.com", True)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_rules_make_a_draft_that_verify_would_refuse(draft, seed):
+    choose = random.Random(seed).choice
+    rules = (
+        "{maxLength: 1}",
+        "{minLength: 3, maxLength: 3}",
+        "{pattern: '^(?=a)b$'}",
+        "{minLength: 900}",
+        "{}",
+    )
+
+    def attribute(depth):
+        kind = choose(["string", "object", "list(object)"] if depth else ["string"])
+        inner = f"validate: {choose(rules)}"
+        if kind != "string":
+            inner = f"attributes: {{a: {attribute(depth - 1)}, b: {attribute(depth - 1)}}}"
+        return f"{{type: {kind}, {choose(['required', 'optional'])}: true, {inner}}}"
+
+    samples = draft(SHOP.replace("{path: /suppliers}", f"{{path: /s, attributes: {{it: {attribute(2)}}}}}"))
+
+    assert "shelf" in samples
+
+
+def test_a_description_that_lists_values_in_brackets_gives_them(draft):
+    sample = draft(widget("rank: {type: string, description: 'The rank (S0, S1, S2).'}"))["widget"]
+
+    assert (sample["create"]["rank"], sample["update"]["rank"]) == ("S0", "S1")
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("owner", "user"), ("main_label", "label"), ("wood", "wood_type")]
+)
+def test_a_required_number_refers_to_what_its_name_implies(draft, name, target):
+    mapping = SHOP.replace("courier_id: integer", f"{name}: {{type: integer, required: true}}")
+    samples = draft(mapping + "  user: {path: /users}\n  wood_type: {path: /woods}\n")
+
+    assert samples["shelf"]["create"][name] == f"{{base_{target}.id}}"

@@ -262,3 +262,12 @@ def test_an_optional_object_that_the_api_drops_goes_with_its_required_part(verif
 
     assert saved("samples")["widget"]["create"] == {"name": "a"}
     assert holds()
+
+
+def test_a_flag_that_the_api_sets_only_beside_another_is_no_constant(verify, api):
+    api.collection(
+        "/widgets", store=lambda item: item | {"staff": bool(item.get("staff") or item.get("root"))}
+    )
+    verify(widget("staff: bool\nroot: bool"), "widget: {create: {name: a, root: true}}", FIX)
+
+    assert resource()["attributes"]["staff"] == {"type": "bool", "optional": True, "computed": True}

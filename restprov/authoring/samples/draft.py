@@ -65,6 +65,8 @@ class Filler(NamedTuple):
             inner = link | self.attributes(tuple(c for c in attribute.children if c.required or not link))
             if attribute.optional and any(map(is_unused_id, inner.values())):
                 return None
+            if any(child.required and child.name not in inner for child in attribute.children):
+                return None
             if inner or not attribute.required:
                 return collected(attribute.type, inner) if inner else None
             is_list = attribute.type.kind in ("list", "set") and "minItems" not in (attribute.validate or {})
@@ -159,6 +161,13 @@ class _Drafter:
                 self._skipped[entry.name] = (
                     "no read shows a value that it requires, so that couldn't be restored"
                 )
+            elif name := self._unfilled(entry):
+                self._skipped[entry.name] = f"no value was found that {name} allows"
+
+    def _unfilled(self, entry: Entry) -> str | None:
+        """Name a required attribute that would get no value. Its sample would make the whole file invalid."""
+        filler = Filler(Maker(entry.name), lambda a: "{}" if self._references.of(entry, a) else None, True)
+        return next((a.name for a in entry.attributes if a.required and filler.value(a) is None), None)
 
     def draft(self) -> Draft:
         full = {

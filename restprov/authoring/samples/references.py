@@ -35,6 +35,7 @@ _ANY_THING = {
     "type",
     "value",
 }
+_PERSON = re.compile(r"(^|_)(owner|author|assignee|reporter|manager|lead|member)$")
 _LIMITS = {"enum", "const", "maximum", "exclusiveMaximum", "multipleOf"}
 # Some documents give each integer the limit of its type.
 _LARGEST_ID = 2**31 - 1
@@ -140,8 +141,11 @@ class References:
         named = self._named(entry, stem)
         if not named and (is_uuid or (suffix and suffix[1] == "id")):
             named = self._compounds(stem)
-        if suffix:
+        is_key = attribute.required and (is_uuid or (is_number and not is_quantity(attribute)))
+        if suffix or is_key:
             named += [other for other in self.resources.values() if stem.endswith(f"_{other.name}")]
+        if is_key:
+            named += self._named(entry, "user" if _PERSON.search(stem) else f"{stem}_type")
         is_own_key = attribute.lineage == tuple(entry.identity[-1:])
         named = [other for other in named if other is not entry or not (attribute.required or is_own_key)]
         for other in [entry] if stem == "parent" and not attribute.required else named:

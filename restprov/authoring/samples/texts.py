@@ -135,7 +135,8 @@ def kinds_mentioned(text: str) -> list[Kind]:
 def choices(text: str) -> list[str]:
     """Return the values that a sentence lists as the allowed ones."""
     if not (found := re.search(rf"(?is)({_CHOICES})(.*)", text)):
-        return []
+        aside = re.search(r"\((\w+(?:, \w+){2,50})\)", text)
+        return aside[1].split(", ") if aside else []
     rest = found.groups()[-1]
     quoted = re.findall(r"[\"'`“]([\w.:/+-]+)[\"'`”]", rest)
     listed = re.match(r"\W*(?:are\W+)?([\w.-]+(?:(?:, ?| ?\| ?)[\w.-]+)+)", rest)

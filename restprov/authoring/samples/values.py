@@ -141,6 +141,7 @@ class Maker:
         yield from spellings(name, number)
         yield from described
         yield name.ljust(rules.get("minLength", 0), "x")
+        yield from (text[-rules["maxLength"] :] for text in [f"rp{number}"] if "maxLength" in rules)
         for pattern in filter(None, [rules.get("pattern"), *re.findall(r"\^\S+\$", hint)]):
             yield from _matching(pattern, name)
 

@@ -162,7 +162,8 @@ class _Import:
             return False
         if "delete" not in obj.entry.requests:
             return False
-        if attribute.clear and not self._was_written_with_clear(attribute):
+        was_empty = attribute.lineage in obj.trial.left_empty
+        if was_empty or (attribute.clear and not self._was_written_with_clear(attribute)):
             return False  # An earlier object got another value.
         if attribute.type.kind == "bool":
             return all(other == first for other in others)

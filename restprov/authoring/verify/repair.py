@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from restprov.api.existence import ExistsAlready
+from restprov.authoring.samples.references import may_be_id
 from restprov.authoring.samples.safety import may_vary
 from restprov.authoring.samples.unused_ids import out_of_reach
 from restprov.authoring.verify.alternatives import Alternatives
@@ -275,7 +276,8 @@ class Repair:
         complaints += [Complaint(s, "") for s in slots if s.get(values) is ABSENT and not s.parent]
         # Many documents call a list required that may be empty.
         for slot in is_set if self._step == "create" else ():
-            if slot.attribute.children and slot.attribute.type.inner and slot.get(values):
+            is_of_objects = slot.attribute.children or may_be_id(slot.attribute)
+            if is_of_objects and slot.attribute.type.inner and slot.get(values):
                 yield slot, slot.put(values, type(slot.get(values))())
         firsts: dict[Steps, Complaint] = {}
         for complaint in complaints if self._step == "create" else ():

@@ -138,6 +138,7 @@ class TestObject:
             if not is_vacant(attribute, value):
                 shown.setdefault(attribute.lineage, []).append(plain(value))
         self.trial.filled |= {key: own[0] for key, own in shown.items() if len(own) == 1 and key not in given}
+        self.trial.left_empty |= {a.lineage for a in self.entry.attributes} - given - shown.keys()
 
     def latest(self) -> Found:
         """Return the read that followed the latest write, and make it if there is none."""

@@ -76,6 +76,8 @@ class Trial:
         self.needed: set[Lineage] = set()
         # What the API fills in, for the attributes that an object was made without.
         self.filled: dict[Lineage, Value] = {}
+        # The top-level attributes that such an object had no value for.
+        self.left_empty: set[Lineage] = set()
         # The attributes whose removal an earlier round has tried, and found no fault with.
         self.cleared: set[Lineage] = set()
         # The diagnostics of values that `--fix` has taken out of the sample. No later round would show them.

@@ -277,3 +277,17 @@ def test_a_sample_that_fails_after_all_is_not_left_referring_to_its_spare(verify
 
     assert saved()["port"] == {"create": {"name": "restprov-port"}}
     assert list(saved()) == ["port", "site", "rack"]
+
+
+def test_a_parent_gets_the_flag_that_the_refusal_speaks_of(verify, api):
+    def only_active(port, racks):
+        is_active = racks.get(port.get("rack_id"), {}).get("is_active")
+        return None if is_active else {"message": "Cannot add a port to an inactive rack"}
+
+    racked(api, only_active)
+    mapping = RACKS.replace("rack_id: string", "rack_id: {type: string, required: true}")
+    mapping = mapping.replace("kind: {", "is_active: bool\n      kind: {")
+    result = verify(mapping, RACK + 'port: {create: {name: restprov-port, rack_id: "{rack.id}"}}', FIX)
+    spare = saved()["port"]["create"]["rack_id"].strip("{}").removesuffix(".id")
+
+    assert (result.status, saved()[spare]["create"]["is_active"]) == (0, True)

@@ -48,7 +48,8 @@ _MOST_TEXTS = 100
 _DISTINCTIVE_LENGTH = 6
 IMMUTABLE = re.compile(
     r"(?i)immutable|read.?only|(can(no|')t|may not|must not|not allowed to) (be )?(chang|modif|updat|renam)"
-    r"|updates? to .{0,200}forbidden|((chang|modify|updat)ing|update of) .{0,60} is not (supported|allowed|permitted)"
+    r"|updates? to .{0,200}forbidden"
+    r"|((chang|modify|updat)ing|update of) .{0,60} is not (supported|allowed|permitted)"
 )
 REFUSES_CHANGE = "The API says that it can't change. With this, a change replaces the object."
 REQUIRED = re.compile(

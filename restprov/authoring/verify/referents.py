@@ -218,6 +218,11 @@ class Referents:
                 for changes in self._variants(parent, text, of_parents=False):
                     if spare := self._shared.make_spare(self._trial, parent, str(changes), changes):
                         yield {attribute: redirected(value, parent, spare)}
+        for flag in (a for a in other.revision.entry.attributes if a.configurable and a.type.kind == "bool"):
+            stem = flag.name.rpartition("_")[2]
+            # As in "Cannot assign an inactive user".
+            if len(stem) >= _TELLING_LENGTH and stem in text.lower():
+                yield {flag.name: not self._shared.made[name][flag.name]}
         kinds = [a for a in other.revision.entry.attributes if a.configurable and _choices(a)]
         for kind in sorted(kinds, key=lambda a: not re.search(r"(^|_)(type|kind|role|mode)$", a.name)):
             now = self._shared.made[name][kind.name]

@@ -4,6 +4,7 @@ import binascii
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,16 @@ class Secrets:
     def add_fields(self, names: Iterable[str]) -> None:
         """Add field names under which the API's JSON holds secrets, whatever their values."""
         self._fields.update(names)
+
+    def with_own_fields(self) -> "Secrets":
+        """Return a view that shares all values, and starts with no field names.
+
+        What is a secret in one resource's replies, such as a token's `key`, is plain in another's.
+        """
+        self._finder()
+        view = copy(self)
+        view._fields = set()
+        return view
 
     def add_route(self, route: str) -> None:
         """Add a URL with `VALUE` for each value in it. Its other segments are known to whoever reads them."""

@@ -291,3 +291,24 @@ def test_a_parent_gets_the_flag_that_the_refusal_speaks_of(verify, api):
     spare = saved()["port"]["create"]["rack_id"].strip("{}").removesuffix(".id")
 
     assert (result.status, saved()[spare]["create"]["is_active"]) == (0, True)
+
+
+def test_a_value_that_is_named_like_its_own_resource_is_no_reference(verify, api):
+    api.collection("/prefixes")
+    refusal = Reply(400, {"prefix": ["Invalid IP address"]})
+    api.on("POST /prefixes", lambda request: None if "/" in request.json["prefix"] else refusal)
+    mapping = RACKS + "  prefix: {path: /prefixes, attributes: {prefix: {type: string, required: true}}}\n"
+
+    assert verify(mapping, "prefix: {create: {name: restprov-a, prefix: restprov-b}}", FIX).status == 0
+    assert saved()["prefix"]["create"]["prefix"].startswith("198.51.100.")
+
+
+def test_a_field_that_is_secret_in_one_resource_is_shown_in_another(verify, api):
+    api.collection("/makers", store=lambda item: item | {"code": "made-up-secret"})
+    api.collection("/sites", store=lambda item: item | {"code": "plain-code"})
+    api.on("POST /ports", Reply(400, {"message": "Neither plain-code nor made-up-secret will do"}))
+    secret = "attributes: {code: {type: string, computed: true, sensitive: true}}"
+    mapping = RACKS.replace("{path: /makers}", f"{{path: /makers, {secret}}}")
+    result = verify(mapping, "maker: {create: {name: m}}\nsite: {create: {name: s}}\n" + PORT, ("--yes",))
+
+    assert "Neither plain-code nor (sensitive) will do" in result.out

@@ -31,7 +31,7 @@ _TREATED_AS_SECRET = re.compile(
 _DESCRIPTIVE = re.compile(
     r"(^|_)(u?u?id|sid|name|user|username|title|label|description|comment|note|type|kind|status|state|scope"
     r"|url|href|annotation|namespace|version|display|owner|created|updated|expires|at|by|on|date|time"
-    r"|project|environment|region|role)s?$"
+    r"|slug|field|provider|project|environment|region|role)s?$"
 )
 
 

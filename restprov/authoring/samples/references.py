@@ -77,7 +77,7 @@ class References:
         spans.sort(key=lambda span: span[0] - span[1])
         names = ("_".join(words[start:end]) for start, end in spans)
         named = (other for name in names if name not in _ANY_THING for other in self._named(entry, name))
-        return list({other.name: other for other in named if other is not entry}.values())
+        return list({other.name: other for other in named if other.name != entry.name}.values())
 
     def _candidates(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:
         if declared := _declared(attribute):
@@ -94,7 +94,7 @@ class References:
     def _whole_objects(self, entry: Entry, name: str) -> Iterator[Reference]:
         """Yield the IDs of the resources that a value of this name may be an object of, or stand for one."""
         named = (other for other in self._named(entry, name) if len(other.identity) == 1)
-        yield from (Reference(other.name, other.identity[0]) for other in named if other is not entry)
+        yield from (Reference(other.name, other.identity[0]) for other in named if other.name != entry.name)
 
     def _beside(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:
         """Yield the resources that another part of the path refers to, and whose identity has this name."""
@@ -113,7 +113,7 @@ class References:
             for length in range(1, len(shape)):
                 for parent, path in self._items.get(shape[:length], ()):
                     own = [placeholder.attribute for placeholder in path.placeholders]
-                    if parent is not entry and index < len(own) and shape[length - 1] == "{}":
+                    if parent.name != entry.name and index < len(own) and shape[length - 1] == "{}":
                         yield Reference(parent.name, own[index] or "")
 
     def _by_name(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:
@@ -147,7 +147,9 @@ class References:
         if is_key:
             named += self._named(entry, "user" if _PERSON.search(stem) else f"{stem}_type")
         is_own_key = attribute.lineage == tuple(entry.identity[-1:])
-        named = [other for other in named if other is not entry or not (attribute.required or is_own_key)]
+        named = [
+            other for other in named if other.name != entry.name or not (attribute.required or is_own_key)
+        ]
         for other in [entry] if stem == "parent" and not attribute.required else named:
             wanted = [f"{stem}{suffix[1]}", suffix[1]] if suffix else []
             for key in (*wanted, *other.identity[-1:], "id"):

@@ -253,9 +253,8 @@ def _scalars(data: Any) -> Iterator[Any]:
 
 
 def words_of(text: str) -> list[str]:
-    return [
-        singularize(word) if word.endswith("s") else word for word in re.findall("[a-z]+", underscore(text))
-    ]
+    words = re.findall("[a-z]+", underscore(text))
+    return [singularize(word) if word.endswith("s") else word for word in words if word != "s"]
 
 
 def _bare(name: str) -> str:

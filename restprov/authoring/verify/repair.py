@@ -13,9 +13,11 @@ from typing import Any
 from restprov.api.existence import ExistsAlready
 from restprov.authoring.samples.references import may_be_id
 from restprov.authoring.samples.safety import may_vary
+from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.samples.unused_ids import out_of_reach
 from restprov.authoring.verify.alternatives import Alternatives
 from restprov.authoring.verify.complaints import (
+    DUPLICATE,
     IMMUTABLE,
     REFUSES_CHANGE,
     REQUIRED,
@@ -272,8 +274,13 @@ class Repair:
         is_set.sort(key=lambda slot: not parents.isdisjoint(referred_samples(slot.get(values))))
         documents = [s for s in is_set if isinstance(s.get(values), dict) and not s.attribute.children]
         complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]
-        complaints += refusal.guesses + [Complaint(s, text) for s in is_set if not s.attribute.children]
-        complaints += [Complaint(s, "") for s in slots if s.get(values) is ABSENT and not s.parent]
+        # What the API has filed under one field may be due to another's object or kind, but hardly to a text.
+        is_open = not refusal.certain or DUPLICATE.search(text)
+        others = [s for s in is_set if is_open or s.steps in named or PREFIX not in str(s.get(values))]
+        complaints += refusal.guesses + [Complaint(s, text) for s in others if not s.attribute.children]
+        own_ids = [(name,) for name in self._trial.revision.entry.identity]
+        unset = (s for s in slots if s.get(values) is ABSENT and not s.parent)
+        complaints += [Complaint(s, "") for s in unset if not (refusal.certain and s.steps in own_ids)]
         # Many documents call a list required that may be empty.
         for slot in is_set if self._step == "create" else ():
             is_of_objects = slot.attribute.children or may_be_id(slot.attribute)

@@ -68,7 +68,8 @@ class Trial:
         self.sample, self.shared = sample, shared
         # For a spare, the resources of the samples that it is made for.
         self.owners = owners
-        self.session, self.secrets, self.fixing = shared.session, shared.secrets, shared.fixing
+        self.session, self.fixing = shared.session, shared.fixing
+        self.secrets = shared.secrets.with_own_fields()
         self.result = SampleResult(sample.name, sample.resource, fixing=shared.fixing)
         # Both have all of an object's values, as the samples file writes them. `--fix` may change them.
         self.created, self.updated = sample.created, sample.updated

@@ -312,3 +312,19 @@ def test_a_field_that_is_secret_in_one_resource_is_shown_in_another(verify, api)
     result = verify(mapping, "maker: {create: {name: m}}\nsite: {create: {name: s}}\n" + PORT, ("--yes",))
 
     assert "Neither plain-code nor (sensitive) will do" in result.out
+
+
+def test_a_spare_that_only_another_spare_refers_to_stays_in_the_file(verify, api):
+    def only_in_the_north(port, racks):
+        site = served["site"].items[racks[port["rack_id"]]["site"]]
+        return None if site.get("kind") == "north" else {"rack_id": ["The rack's site is of the wrong sort."]}
+
+    served = racked(api, only_in_the_north)
+    kind = "attributes: {kind: {type: string, validate: {enum: [south, north]}}}"
+    mapping = RACKS.replace("rack_id: string", "rack_id: {type: string, required: true}")
+    mapping = mapping.replace("{path: /sites}", f"{{path: /sites, {kind}}}").replace("site_id", "site")
+    samples = RACK.replace("site_id", "site") + 'port: {create: {name: restprov-port, rack_id: "{rack.id}"}}'
+
+    assert verify(mapping, samples, FIX).status == 0
+    assert holds()
+    assert not any(collection.items for collection in served.values())

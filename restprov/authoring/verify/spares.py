@@ -42,6 +42,8 @@ def drop_unused_spares(owner: Trial) -> None:
     is_wanted = owner.sample.name in owner.shared.made
     used = referred_samples([owner.created, owner.updated])
     spares = [*filter(None, owner.spares.values())]
+    for spare in reversed(spares):  # One may refer to another, which was made before it.
+        used |= referred_samples(spare.created) if spare.sample.name in used else set()
     if not is_wanted and any(spare.sample.name in used for spare in spares):
         owner.created, owner.updated = owner.sample.created, owner.sample.updated
     for spare in reversed(spares):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.error_pages import check_collection, is_error_page
-from restprov.api.errors import Elsewhere, Gone, RequestError
+from restprov.api.errors import Elsewhere, Gone
 from restprov.api.found import Found
 from restprov.api.lookup import find, find_by_unique
 from restprov.api.shared_lists import SharedList
@@ -18,7 +18,6 @@ from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.types import UNKNOWN
 
-_FORBIDDEN = 403
 _NOTHING_WRITTEN = "This was the check that the name is free, so nothing was written."
 
 
@@ -79,26 +78,6 @@ def look_for(call: Call, values: Object, ignore_case: frozenset[str] = frozenset
     return Existence(None if found.is_nothing else found)
 
 
-def look_before_create(call: Call, values: Object) -> Existence:
-    """Look for an object with this identity. Where a read is forbidden, the list may show the name as free.
-
-    Some APIs answer 403 for whatever doesn't exist. An object that is only hidden from us is safe, as long as
-    the create is a POST to its collection.
-    """
-    try:
-        return look_for(call, values)
-    except RequestError as error:
-        entry, key = call.entry, set(call.entry.identity[-1:])
-        writes = (request for request in entry.requests["create"] if not request.safe)
-        only_adds = all(one.method == "POST" and key.isdisjoint(one.path.attributes) for one in writes)
-        if error.reply and error.reply.status == _FORBIDDEN and only_adds and "list" in entry.requests:
-            with suppress(Diagnostic):
-                shared_list = SharedList.of(call, call.scope(values), as_compared=True)
-                if not shared_list.search(call, values, fresh=True, confirm=True)[0]:
-                    return Existence()
-        raise
-
-
 def _find(call: Call, values: Object, ignore_case: frozenset[str]) -> Found:
     """Read the object, and once more after an HTML 404, which may be a gateway's.
 
@@ -142,7 +121,7 @@ def _check_identity_free(call: Call, values: Object) -> str | None:
         return None
     if any(values[name] is None for name in entry.lookup.path.attributes):
         return None
-    found, absent_at = (_look_in_any_case if entry.found_in_list else look_before_create)(call, values)
+    found, absent_at = _look_in_any_case(call, values) if entry.found_in_list else look_for(call, values)
     if found:
         raise ExistsAlready(call, values, found)
     return absent_at

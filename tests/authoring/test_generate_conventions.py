@@ -58,7 +58,9 @@ def test_an_envelope_with_other_parts_is_told_by_the_fields_that_a_create_writes
     assert "returned" not in drafted.attributes()["name"]
 
 
-@pytest.mark.parametrize(("placeholder", "is_read"), [("id_or_slug", True), ("slug", False)])
+@pytest.mark.parametrize(
+    ("placeholder", "is_read"), [("id_or_slug", True), ("identifier", True), ("slug", False)]
+)
 def test_a_read_under_another_placeholder_counts_if_that_takes_the_id(tmp_path, placeholder, is_read):
     paths = crud(WIDGET)
     paths[f"/widgets/{{{placeholder}}}"] = {"get": paths["/widgets/{id}"].pop("get")}

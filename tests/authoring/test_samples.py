@@ -402,11 +402,15 @@ def test_a_description_that_lists_values_in_brackets_gives_them(draft):
     assert (sample["create"]["rank"], sample["update"]["rank"]) == ("S0", "S1")
 
 
-@pytest.mark.parametrize(
-    ("name", "target"), [("owner", "user"), ("main_label", "label"), ("wood", "wood_type")]
-)
+@pytest.mark.parametrize(("name", "target"), [("owner", "user"), ("main_label", "label")])
 def test_a_required_number_refers_to_what_its_name_implies(draft, name, target):
     mapping = SHOP.replace("courier_id: integer", f"{name}: {{type: integer, required: true}}")
-    samples = draft(mapping + "  user: {path: /users}\n  wood_type: {path: /woods}\n")
+    samples = draft(mapping + "  user: {path: /users}\n")
 
     assert samples["shelf"]["create"][name] == f"{{base_{target}.id}}"
+
+
+def test_the_id_of_an_object_is_not_that_of_its_type(draft):
+    mapping = SHOP.replace("courier_id: integer", "wood_ids: {type: list(integer), required: true}")
+
+    assert draft(mapping + "  wood_type: {path: /woods}\n")["shelf"]["create"]["wood_ids"][0] > 2_000_000_000

@@ -69,3 +69,58 @@ def test_a_parent_that_nothing_makes_is_taken_if_there_is_only_one(verify, api, 
     assert result.failed == failed
     assert ("POST /servers/main/widgets" in api.log) == (not failed)
     assert widgets.items == {}
+
+
+def test_one_of_several_terms_is_no_parent(verify, api):
+    api.collection("/roles/admin/widgets")
+    api.on("GET /roles", [{"id": "admin"}, {"id": "other"}])
+    mapping = widget("role_id: {type: string, required: true}", path="/roles/{role_id}/widgets")
+    result = verify(mapping + listing("roles"), "widget: {create: {name: a, role_id: restprov-x}}", FIX)
+
+    assert result.failed == ["create"]
+    assert "POST /roles/admin/widgets" not in api.log
+
+
+@pytest.mark.parametrize(("noun", "is_taken"), [("role", True), ("device", False), ("project", False)])
+def test_only_a_term_is_put_under_an_object_of_ours(verify, api, noun, is_taken):
+    api.collection("/widgets")
+    api.on(f"GET /{noun}s", [{"id": "theirs"}])
+    member = f"""\
+  member:
+    path: /widgets/{{widget_id}}/{noun}s/{{{noun}}}
+    attributes: {{widget_id: {{type: string, required: true}}, {noun}: {{type: string, required: true}}}}
+"""
+    samples = (
+        f"widget: {{create: {{name: a}}}}\nmember: {{create: {{widget_id: '{{widget.id}}', {noun}: x}}}}"
+    )
+    verify(widget() + member + listing(f"{noun}s"), samples, FIX)
+
+    assert any(request.path.endswith("/theirs") for request in api.writes) == is_taken
+
+
+@pytest.mark.parametrize("secret", ["region_code", "code"])
+def test_no_secret_is_copied_from_a_list(verify, api, secret):
+    api.collection("/widgets")
+    api.on("GET /regions", [{"code": "very-secret"}])
+    wants(api, "region_code", ["very-secret"])
+    mapping = widget("region_code: {type: string, required: true}") + listing("regions")
+    mapping = mapping.replace("{code: string}", "{code: {type: string}}")
+    start = f"{{{secret}: {{type: string" if secret == "code" else f"{secret}: {{type: string"
+    result = verify(
+        mapping.replace(start, f"{start}, sensitive: true"),
+        "widget: {create: {name: a, region_code: x}}",
+        FIX,
+    )
+
+    assert result.failed == ["create"]
+    assert "very-secret" not in Path("samples.yaml").read_text()
+
+
+def test_the_item_is_named_also_where_only_one_object_can_be_made(verify, api):
+    api.collection("/widgets")
+    api.on("GET /projects", [{"id": 7}])
+    wants(api, "project", [7])
+    mapping = widget("project: {type: integer, required: true}", "delete: false") + listing("projects")
+    result = verify(mapping, f"widget: {{create: {{name: one, project: {UNUSED}}}}}", FIX)
+
+    assert "project now names an item of the data source shop_projects" in result.out

@@ -328,3 +328,44 @@ def test_a_spare_that_only_another_spare_refers_to_stays_in_the_file(verify, api
     assert verify(mapping, samples, FIX).status == 0
     assert holds()
     assert not any(collection.items for collection in served.values())
+
+
+def test_a_resource_that_a_refusal_only_mentions_in_passing_gives_no_id(verify, api):
+    racked(api, lambda _port, _: {"vendor_id": ["No such vendor at this site."]})
+    verify(RACKS, "site: {create: {name: s}}\nport: {create: {name: p, vendor_id: x}}", FIX)
+
+    posts = [request.json for request in api.writes if str(request) == "POST /ports"]
+    assert len(posts) > 1
+    assert not any(str(post.get("vendor_id")).startswith("site") for post in posts)
+
+
+def test_a_refusal_does_not_show_the_secret_of_another_resource(verify, api):
+    api.collection("/makers")
+    api.on("POST /ports", Reply(409, {"conflict": {"pin": "tok-9f8e7d6c"}, "message": "No way"}))
+    mapping = RACKS.replace("/makers}", "/makers, attributes: {pin: {type: string, sensitive: true}}}")
+    result = verify(mapping, "maker: {create: {name: m}}\n" + PORT, ("--yes",))
+
+    assert "No way" in result.out
+    assert "tok-9f8e7d6c" not in result.out
+
+
+def test_an_object_that_a_later_sample_deletes_is_a_mismatch(verify, api):
+    served = racked(api, lambda _port, _: served["maker"].items.clear())
+    result = verify(RACKS, "maker: {create: {name: m}}\n" + PORT, ("--yes",))
+
+    assert result.table["maker"]["read"] == "FAIL"
+    assert "gone since it was written" in result.out
+
+
+def test_a_list_that_only_a_later_sample_fills_gets_its_type(verify, api):
+    def add_to_makers(port, _):
+        for maker in served["maker"].items.values():
+            maker["ports"] = [{"name": port["name"]}]
+
+    served = racked(api, add_to_makers)
+    ports = "{ports: {type: list(integer), computed: true}}"
+    mapping = RACKS.replace("/makers}", f"/makers, attributes: {ports}}}")
+
+    assert verify(mapping, "maker: {create: {name: m}}\n" + PORT, FIX).status == 0
+    assert saved("mapping")["resources"]["maker"]["attributes"]["ports"]["type"] == "dynamic"
+    assert holds()

@@ -208,11 +208,14 @@ def test_each_object_gets_a_new_name_where_a_deleted_one_keeps_its_own(verify, a
         return Reply(409, {"message": "An archived one with that name already exists"}) if is_used else None
 
     api.on("POST /widgets", refuse_used_names)
-    result = verify(widget("size: integer"), "widget: {create: {name: restprov-a}}", FIX)
+    result = verify(
+        widget("size: integer\nzone: string"), "widget: {create: {name: restprov-a, zone: restprov-z}}", FIX
+    )
 
     assert (result.status, widgets.items) == (0, {})
     assert "seems to keep its name" in result.out
     assert saved("samples")["widget"]["create"]["name"] not in names
+    assert saved("samples")["widget"]["create"]["zone"] == "restprov-z"
     assert holds()
 
 
@@ -271,3 +274,42 @@ def test_a_flag_that_the_api_sets_only_beside_another_is_no_constant(verify, api
     verify(widget("staff: bool\nroot: bool"), "widget: {create: {name: a, root: true}}", FIX)
 
     assert resource()["attributes"]["staff"] == {"type": "bool", "optional": True, "computed": True}
+
+
+def test_an_embedded_owner_is_no_envelope(verify, api):
+    owner = {"id": "9", "name": "alice"}
+    widgets = api.collection("/widgets", store=lambda item: {"id": item["id"], "owner": owner})
+    widgets.add({"id": "9"})
+    verify(widget(), RENAME, FIX)
+
+    assert list(widgets.items) == ["9"]
+    assert "select" not in Path("mapping.yaml").read_text()
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_list_that_never_had_the_object_does_not_show_it_gone(verify, api, status):
+    api.collection("/widgets")
+    api.on("GET /widgets", [])
+    api.on("DELETE /widgets/{id}", 202)
+    api.on("GET /widgets/{id}", lambda request: status if f"DELETE {request.path}" in api.log else None)
+
+    assert 'shop_widget "1" may still exist' in verify(widget(keys="list: true"), RENAME, FIX).out
+
+
+def test_a_secret_that_no_read_gives_does_not_replace_an_imported_object(verify, api):
+    api.collection("/widgets", store=lambda item: {"id": item["id"], "name": item["name"]})
+    mapping = widget("password: {type: string, sensitive: true, compare: echo}", "update: false")
+    verify(mapping, "widget: {create: {name: a, password: long-enough}}", FIX)
+
+    assert resource()["attributes"]["password"] == {"type": "string", "sensitive": True, "returned": "never"}
+
+
+def test_other_parts_are_tried_once_an_object_has_had_each_of_its_optional_ones(verify, api):
+    api.collection("/widgets")
+    refusal = Reply(422, {"detail": [{"loc": ["body", "spec"], "msg": "Mode does not match"}]})
+    api.on("POST /widgets", lambda request: None if request.json["spec"]["mode"] == "chat" else refusal)
+    parts = "{mode: {type: string, required: true, validate: {enum: [text, chat]}}, note: string}"
+    mapping = widget(f"spec: {{type: object, required: true, attributes: {parts}}}")
+
+    assert verify(mapping, "widget: {create: {name: a, spec: {mode: text}}}", FIX).status == 0
+    assert saved("samples")["widget"]["create"]["spec"]["mode"] == "chat"

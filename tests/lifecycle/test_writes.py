@@ -236,23 +236,10 @@ POSTED = """
 """
 
 
-def test_a_forbidden_read_leaves_a_name_free_for_a_post_if_the_list_lacks_it(shop, api):
+def test_a_forbidden_read_stops_a_create_although_the_list_lacks_the_name(shop, api):
     shop.map(POSTED)
-    things = api.collection("/things", key="name")
-    api.on("GET /things/{id}", lambda request: things.read(request) or 403)
-    assert shop.apply({"name": "a"}).diagnostics == ()
-    assert list(things.items) == ["a"]
-
-
-@pytest.mark.parametrize(
-    ("keys", "listed"),
-    [("", [{"name": "a"}]), ("", 403), ("    create: PUT /things/{name}\n", [])],
-    ids=["listed", "no list", "a PUT"],
-)
-def test_a_forbidden_read_stops_a_create_that_might_meet_an_object(shop, api, keys, listed):
-    shop.map(POSTED + keys)
     api.on("GET /things/a", 403)
-    api.on("GET /things", listed)
+    api.on("GET /things", [])
     assert "nothing was written" in shop.apply({"name": "a"}).errors[0]
     assert api.writes == []
 

@@ -144,8 +144,10 @@ class References:
         is_key = attribute.required and (is_uuid or (is_number and not is_quantity(attribute)))
         if suffix or is_key:
             named += [other for other in self.resources.values() if stem.endswith(f"_{other.name}")]
-        if is_key:
-            named += self._named(entry, "user" if _PERSON.search(stem) else f"{stem}_type")
+        if is_key and _PERSON.search(stem):
+            named += self._named(entry, "user")
+        if is_key and not suffix and stem == entry.name:  # As a language's `language` says which it is.
+            named += self._named(entry, f"{stem}_type")
         is_own_key = attribute.lineage == tuple(entry.identity[-1:])
         named = [
             other for other in named if other.name != entry.name or not (attribute.required or is_own_key)

@@ -29,6 +29,7 @@ from restprov.authoring.samples.unused_ids import out_of_reach, unused_id
 from restprov.mapping.keywords import violations
 from restprov.mapping.model import Attribute
 from restprov.values.convert import ConversionError, converter
+from restprov.values.jsontext import dump_json
 from restprov.values.types import DYNAMIC, STRING, Type
 
 # What must differ from one object to the next, so that an example from a document won't do.
@@ -163,8 +164,9 @@ class Maker:
         hint = hint or "string" * ("string" in rules.get("type", ()))
         asked = sorted(shapes, key=lambda words: not re.search(rf"(?i)\b({words})", hint))
         # In a `json` attribute, text stands for the JSON that it holds.
-        is_json = attribute.type.innermost.kind == "json"
-        yield from (shapes[words] for words in asked if not (is_json and words == "str"))
+        if attribute.type.innermost.kind == "json":
+            shapes["str"] = dump_json(self._numbered(number))
+        yield from (shapes[words] for words in asked)
 
 
 def is_valid(attribute: Attribute, data: Any) -> bool:

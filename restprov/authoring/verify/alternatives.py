@@ -104,7 +104,10 @@ class Alternatives:
         `keys` are names that the API misses somewhere inside it.
         """
         attribute, old = slot.attribute, slot.get(values)
-        least = collected(attribute.type, self._filler.attributes(attribute.children))
+        # With numbers of its own, so that asking again gives the same, and the proposals come to an end.
+        maker = Maker(self._trial.sample.name, count(self._numbers[slot.steps]))
+        filler = self._filler._replace(maker=maker)
+        least = collected(attribute.type, filler.attributes(attribute.children))
         if old is ABSENT:
             yield least
         start = least if old is ABSENT else old
@@ -113,7 +116,7 @@ class Alternatives:
             if keys and child.type.kind in ("map", "dynamic", "json") and not child.children:
                 value = next(self._maker.candidates(key_of(child, keys[-1]), number=_FIRST_NUMBER))
                 yield with_value(start, (*first, child.name), {keys[-1]: value})
-            elif child.optional and (value := self._filler.value(child)) is not None:
+            elif child.optional and (value := filler.value(child)) is not None:
                 yield with_value(start, (*first, child.name), value)
 
 

@@ -30,7 +30,7 @@ from restprov.values.documents import ABSENT
 _GIVEN_UP = "\nThe sample now does without it, so that the rest can be tried."
 _NO_TARGET = (
     "\nNothing says what to refer to in {}. In the sample, write a reference to an earlier sample there, "
-    'such as "{{base_site.id}}", or the ID of an object that verify may build on.'
+    'such as "{{NAME.id}}", or the ID of an object that verify may build on.'
 )
 
 
@@ -96,10 +96,12 @@ def create_somehow(trial: Trial, lifetime: Lifetime, error: Diagnostic) -> bool:
                 raise
             return refusal
         trial.created, trial.updated = values, _rebased(trial.created, trial.updated, values)
+        repair.note_lookups(values)
         raise _Made
 
+    repair = Repair(trial, attempt)
     with suppress(_Made):
-        Repair(trial, attempt).run(trial.created, error)
+        repair.run(trial.created, error)
     return bool(lifetime.obj.round_trips)
 
 

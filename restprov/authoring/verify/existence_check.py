@@ -6,7 +6,7 @@ The mapping may be wrong, so this also looks where its read doesn't: in the list
 from collections.abc import Iterator
 from contextlib import suppress
 
-from restprov.api.existence import look_before_create
+from restprov.api.existence import look_for
 from restprov.api.reply import Reply
 from restprov.api.send import send
 from restprov.authoring.samples.safety import first_write
@@ -20,7 +20,7 @@ from restprov.values.diagnostics import Diagnostic
 
 def find_existing(obj: TestObject, values: Object) -> Reply | None:
     """Return a reply that shows an object with this identity. Raises if the resource's own read fails."""
-    if found := look_before_create(obj.call(), values).found:
+    if found := look_for(obj.call(), values).found:
         return found.reply
     for probe in (_in_list, _at_written_url):
         with suppress(Diagnostic):

@@ -51,6 +51,15 @@ def existence_check_failed(obj: TestObject, values: Object, error: Diagnostic) -
     return StepDiagnostic("create", obj.entry.place, str(error), fix)
 
 
+def note_listing(obj: TestObject) -> None:
+    """Note, before a resource's first delete, whether its list has the object, or would lack it anyway."""
+    known, resource = obj.trial.shared.is_listing, obj.trial.sample.resource
+    if resource not in known and "list" in obj.entry.requests and obj.was_seen and not obj.trial.is_stopping:
+        known[resource] = False
+        with suppress(Diagnostic):
+            known[resource] = item_of(obj, obj.state, obj.revision) is not None
+
+
 def is_listed_whole(obj: TestObject) -> bool:
     """Whether the list has the live object with all that a read gives, so that it could stand in."""
     with suppress(Diagnostic):
@@ -91,7 +100,8 @@ def _check_failed_read(
     place, trial = obj.entry.place, obj.trial
     if fix := _gone_fix(obj, _conditions(reply), _TELLS_APART):
         return True, StepDiagnostic("gone", place, f"After the delete, {reply}.", fix)
-    is_unlisted = any(_is_gone_under(obj, obj.revision.edited(edit)) for edit in by_list(obj.revision))
+    edits = by_list(obj.revision) if trial.shared.is_listing.get(trial.sample.resource) else ()
+    is_unlisted = any(_is_gone_under(obj, obj.revision.edited(edit)) for edit in edits)
     if reply.status not in (_FORBIDDEN, _FAILED) or not is_unlisted:
         return False, StepDiagnostic("gone", place, f"After the delete: {error}")
     detail = f"After the delete, a read answers {reply.status}, and the list lacks the object."

@@ -99,7 +99,9 @@ class _Import:
             if is_vacant(attribute, node.closed(node.ours)):
                 obj.omitted.add(lineage)
             # A mask that shows a part of the value changes with it, and `echo` then sees drift.
-            if attribute.compare == "echo" and WHOLE_MASK.fullmatch(str(node.closed(node.theirs))):
+            theirs = node.closed(node.theirs)
+            is_withheld = theirs is None and attribute.sensitive and attribute.requires_replace
+            if attribute.compare == "echo" and (is_withheld or WHOLE_MASK.fullmatch(str(theirs))):
                 edit = Edit(attribute.place, {"returned": "never"}, drops=("compare",))
                 fix = obj.try_edit(edit, "With it, an import doesn't store the mask as its value.", bool)
                 yield StepDiagnostic("import", attribute.place, f"Reads mask {path_text(lineage)}.", fix)

@@ -8,7 +8,7 @@ from restprov.api.errors import Gone, RequestError
 from restprov.api.existence import ExistsAlready
 from restprov.authoring.samples.references import is_membership
 from restprov.authoring.verify.create import CreateFailed, CreateStep, NameTaken
-from restprov.authoring.verify.gone import check_gone, is_gone, is_listed_whole
+from restprov.authoring.verify.gone import check_gone, is_gone, is_listed_whole, note_listing
 from restprov.authoring.verify.misfits import check_types
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.samples import Values
@@ -142,6 +142,7 @@ class Lifetime:
         trial, obj, stored = self._trial, self.obj, self.obj.stored
         assert stored.state is not None
         self._leave(stored.state, "wasn't deleted")
+        note_listing(obj)
         is_listed = trial.read_fails_when_gone and is_listed_whole(obj)
         self._is_refused = not trial.do("delete", lambda: obj.apply(obj.call(), None, None))
         if self._is_refused:

@@ -17,6 +17,7 @@ from restprov.api.pages import Pager
 from restprov.api.report import Report
 from restprov.authoring.samples.draft import collected
 from restprov.authoring.samples.references import shared_words
+from restprov.authoring.samples.safety import first_write
 from restprov.authoring.samples.values import is_valid
 from restprov.authoring.verify.configurations import has_reference
 from restprov.authoring.verify.results import StepDiagnostic
@@ -30,11 +31,12 @@ from restprov.values.paths import path_text
 
 # What lookup tables list.
 _TERMS = re.compile(
-    r"category|type|kind|class|language|locale|country|currency|timezone|licen[sc]e|unit|format|region|location"
-    r"|size|flavou?r|image|version|engine|status|state|priority|severity|level|tier|role|permission|privilege"
+    r"category|type|kind|class|language|locale|country|currency|timezone|unit|format|region|location"
+    r"|size|flavou?r|engine|status|state|priority|severity|level|tier|role|permission|privilege"
 )
 # What holds everything of a user, and so is no choice where there is only one.
 _CONTAINERS = re.compile(r"project|workspace|space|org|organi[sz]ation|tenant|realm|environment|namespace")
+_PARENTS = re.compile(rf"{_CONTAINERS.pattern}|account|server|cluster|instance")
 _SUFFIX = re.compile(r"_(id|uuid|key|code|slug|name)$")
 _KEYS = ("id", "uuid", "key", "code", "slug", "name")
 _MOST_LISTS = 2
@@ -55,13 +57,11 @@ class Lookups:
         if name in _KEYS and slot.parent:
             name = f"{singularize(slot.parent.attribute.name)}_{name}"
         suffix, noun = _SUFFIX.search(name), _SUFFIX.sub("", name).rpartition("_")[2]
-        is_any = _TERMS.fullmatch(noun) or self._is_under_ours(attribute, values)
-        if attribute.type.kind == "map" or not (is_any or attribute.in_path or _CONTAINERS.fullmatch(noun)):
-            return
-        for source in islice(self._lists(noun), _MOST_LISTS):
+        most = self._most_items(attribute, noun, values)
+        for source in islice(self._lists(noun), _MOST_LISTS if most else 0):
             items = self._items(source)
-            for item in items if is_any or len(items) == 1 else ():
-                for key in _keys(item, noun, suffix[1] if suffix else ""):
+            for item in items if len(items) <= most else ():
+                for key in _keys(item, source, noun, suffix[1] if suffix else ""):
                     if is_valid(attribute, value := collected(attribute.type, key)):
                         self._offered.append((slot, value, source))
                         yield value
@@ -74,12 +74,21 @@ class Lookups:
                 detail = f"{name} now names an item of the data source {source.type_name}, which was there."
                 yield StepDiagnostic("create", self._trial.sample.place, detail, is_tip=True)
 
-    def _is_under_ours(self, attribute: Attribute, values: Values) -> bool:
-        """Whether the path leads through another sample's object before it comes to the attribute."""
-        path = self._trial.revision.entry.requests["create"][0].path
-        names = [placeholder.attribute or "" for placeholder in path.placeholders]
-        before = names[: names.index(attribute.name)] if attribute.name in names else []
-        return any(has_reference(values.get(name)) for name in before)
+    def _most_items(self, attribute: Attribute, noun: str, values: Values) -> int:
+        """Return how many items a list may give for the attribute to take one. With 0, it takes none."""
+        if attribute.sensitive or attribute.type.kind == "map":
+            return 0
+        create = first_write(self._trial.revision.entry)
+        names = [placeholder.attribute or "" for placeholder in create.path.placeholders]
+        if attribute.name not in names:
+            is_container = _CONTAINERS.fullmatch(noun) and not attribute.type.inner
+            return _MOST_ITEMS if _TERMS.fullmatch(noun) else int(bool(is_container))
+        is_under_ours = any(has_reference(values.get(name)) for name in names[: names.index(attribute.name)])
+        if is_under_ours:
+            return _MOST_ITEMS if _TERMS.fullmatch(noun) or noun == "environment" else 0
+        # At the end of the path, it would be the object that is written.
+        is_last = attribute.name == names[-1] and create.path.text.rstrip("/").endswith("}")
+        return int(bool(_PARENTS.fullmatch(noun)) and not is_last)
 
     def _lists(self, noun: str) -> Iterator[Entry]:
         """Yield the data sources that list such things with no argument, the nearest first."""
@@ -107,9 +116,10 @@ class Lookups:
         return listed[source.name]
 
 
-def _keys(item: Any, noun: str, wanted: str) -> list[Any]:
+def _keys(item: Any, source: Entry, noun: str, wanted: str) -> list[Any]:
     """Return the values by which an item may be named, that of the `wanted` key first."""
     if not isinstance(item, dict):
         return [item]
-    fields = {underscore(field).removeprefix(f"{noun}_"): value for field, value in item.items()}
+    shown = (field for field in item if field not in source.secret_fields)
+    fields = {underscore(field).removeprefix(f"{noun}_"): item[field] for field in shown}
     return [fields[key] for key in dict.fromkeys((wanted, *_KEYS)) if type(fields.get(key)) in (int, str)]

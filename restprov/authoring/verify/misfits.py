@@ -20,6 +20,7 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import ABSENT, find_field
 from restprov.values.jsontext import as_text, parse_json, shape_of
 from restprov.values.paths import path_text
+from restprov.values.types import plain
 
 # Where an object stands for a value that is written bare, these are the fields that usually hold it.
 _KEYS = ("id", "value", "slug", "key", "name")
@@ -37,9 +38,23 @@ def check_envelope(obj: TestObject, found: Found) -> Iterator[StepDiagnostic]:
     key = max(parts, key=parts.__getitem__, default="")
     reads = () if entry.found_in_list else entry.requests["read"]
     if len(reads) == 1 and not reads[0].select and count(data) <= 1 and parts.get(key, 0) > count(data):
+        if _is_another_object(obj, data, data[key]):
+            return
         edit = Edit(reads[0].place, {"select": field_path((key,))})
         if fix := obj.try_edit(edit, "With it, a read gives them.", bool):
             yield StepDiagnostic("read", entry.place, f'A read has the attributes inside "{key}".', fix)
+
+
+def _is_another_object(obj: TestObject, outer: Any, inner: Any) -> bool:
+    """Whether the inner object is one that ours embeds, such as its owner, by who has our identity."""
+    known = obj.stored.state or {}
+    for attribute in (a for a in obj.revision.mapper.identity[-1:] if a.field):
+        found, ours = find_field(inner, attribute.field), known.get(attribute.name)
+        if find_field(outer, attribute.field) is not ABSENT:
+            return True
+        if found is not ABSENT and ours is not None and as_text(found) != as_text(plain(ours)):
+            return True
+    return False
 
 
 def check_types(obj: TestObject, config: Object) -> Iterator[StepDiagnostic]:
@@ -47,6 +62,11 @@ def check_types(obj: TestObject, config: Object) -> Iterator[StepDiagnostic]:
     data = None
     with suppress(Diagnostic):
         data = (obj.round_trips[-1].found or obj.read()).object if obj.round_trips else obj.read().object
+    return check_types_in(obj, config, data)
+
+
+def check_types_in(obj: TestObject, config: Object, data: Any) -> Iterator[StepDiagnostic]:
+    """Report each attribute that can't be filled from this object of a reply."""
 
     def fits(attribute: Attribute, revision: Revision) -> bool:
         return all(

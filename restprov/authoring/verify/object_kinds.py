@@ -23,12 +23,16 @@ def kind_and_id(slot: Slot, siblings: list[Slot], refusal: str) -> tuple[Slot, S
         return None
     beside = {other.attribute.name: other for other in siblings if other.steps[:-1] == slot.steps[:-1]}
     stem = found[1].removesuffix("_content").removesuffix("_object")
-    kind = slot if found[2] != "id" else beside.get(f"{found[1]}_type")
-    identifier = beside.get(f"{found[1]}_id") or beside.get(f"{stem}_object_id")
+    # A `content_type` says what a bare `object_id` names.
+    kind_names = (f"{found[1]}_type", found[1].removesuffix("object") + "content_type")
+    kind = slot if found[2] != "id" else next(filter(None, map(beside.get, kind_names)), None)
+    id_names = (f"{found[1]}_id", f"{stem}_object_id", *["object_id"] * (found[1] == "content"))
+    identifier = next(filter(None, map(beside.get, id_names)), None)
     if kind is slot and _ASKS_FOR_KIND.search(refusal):
         return kind, identifier
     is_said = identifier or found[1].endswith(("object", "resource", "model"))
-    return (kind, identifier) if kind and names_kind(kind.attribute) and is_said else None
+    is_kind = kind and (names_kind(kind.attribute) or (identifier and kind.attribute.name == "content_type"))
+    return (kind, identifier) if kind and is_kind and is_said else None
 
 
 def kinds_of_object(

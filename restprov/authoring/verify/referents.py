@@ -5,7 +5,7 @@ Each is an earlier sample's object, or a spare that is made for this sample. Non
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from inflection import singularize
@@ -28,6 +28,8 @@ _MOST_MEMBERS = 3
 _MOST_VARIANTS = 12
 # The words of a refusal that say what it hasn't found.
 _OPENING_WORDS = 12
+# What follows these is something else, as in "No such device at this site".
+_AFTER_SUBJECT = {"at", "by", "for", "from", "in", "match", "named", "of", "on", "under", "with", "within"}
 _NO_SUCH = re.compile(rf"{NOT_FOUND.pattern}|\bno [\w ]{{1,40}} (with|named|match|found)")
 # A shorter word may be in a sentence and a choice by chance.
 _TELLING_LENGTH = 5
@@ -85,7 +87,8 @@ class Referents:
         ):
             return
         known = {self._shared.samples[name].resource for name in referred_samples(slot.get(values))}
-        words = words_of(re.sub(rf"(?i){PREFIX}[\w-]*|{UUID.pattern}", "", text))[:_OPENING_WORDS]
+        opening = words_of(re.sub(rf"(?i){PREFIX}[\w-]*|{UUID.pattern}", "", text))[:_OPENING_WORDS]
+        words = [*takewhile(lambda word: word not in _AFTER_SUBJECT, opening)]
         # Only the likeliest, since the number of one kind of object may be that of somebody's of another.
         for entry in self._trial.sample.references.mentioned(self._trial.revision.entry, words)[:1]:
             for key in entry.identity[-1:] if entry.name not in known else ():

@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any
 
 from restprov.api.existence import ExistsAlready
-from restprov.authoring.samples.references import may_be_id
 from restprov.authoring.samples.safety import may_vary
 from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.samples.unused_ids import out_of_reach
@@ -111,12 +110,17 @@ class Repair:
                 self._undo(steps)
             if refusal and self._additions:
                 self._trial.revision = before
-        for diagnostic in (*self._additions, *self._alternatives.lookups.notes(values)):
+        for diagnostic in self._additions:
             self._trial.result.add(diagnostic)
         for diagnostic, undo in self._edits.values():
             if diagnostic.fix and (undo or self._edit(diagnostic.fix.edit)):
                 self._trial.result.add(diagnostic)
+        self.note_lookups(values)
         return values
+
+    def note_lookups(self, accepted: Values) -> None:
+        for note in self._alternatives.lookups.notes(accepted):
+            self._trial.result.add(note)
 
     def _advance(self, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None]:
         """Get past one refusal. Return the new values, and what the API says of those."""
@@ -283,8 +287,7 @@ class Repair:
         complaints += [Complaint(s, "") for s in unset if not (refusal.certain and s.steps in own_ids)]
         # Many documents call a list required that may be empty.
         for slot in is_set if self._step == "create" else ():
-            is_of_objects = slot.attribute.children or may_be_id(slot.attribute)
-            if is_of_objects and slot.attribute.type.inner and slot.get(values):
+            if slot.attribute.type.inner and slot.get(values) and (not named or slot.steps in named):
                 yield slot, slot.put(values, type(slot.get(values))())
         firsts: dict[Steps, Complaint] = {}
         for complaint in complaints if self._step == "create" else ():

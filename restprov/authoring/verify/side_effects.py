@@ -13,6 +13,7 @@ from restprov.authoring.verify.amendments import do_without
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.lifetime import standing_object
+from restprov.authoring.verify.misfits import check_types_in
 from restprov.authoring.verify.results import Lineage, StepDiagnostic
 from restprov.authoring.verify.slots import optional_slots
 from restprov.authoring.verify.testobject import TestObject
@@ -21,6 +22,7 @@ from restprov.mapping.model import Attribute
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.paths import path_text
 
+_VANISHED = "The object is gone since it was written. Another sample's write may have deleted it."
 _NOT_COMPUTED = '\n"computed: true" would leave it to the API, but removing it would then have no effect.'
 
 
@@ -60,6 +62,20 @@ def restore_referred(obj: TestObject) -> None:
 
 def check_at_rest(obj: TestObject) -> Iterator[StepDiagnostic]:
     """Read the object once all samples are made, and report what a plan would now change."""
+    if not (obj.entry.readable and obj.stored.state):
+        return
+    try:
+        data = obj.read().object
+    except Gone:
+        if not obj.trial.result.mismatches:  # Else its own steps may have put it out of reach.
+            yield StepDiagnostic("read", obj.entry.place, _VANISHED)
+        return
+    # A list that was empty may show its elements only now.
+    known = {one.place.steps for one in obj.trial.result.diagnostics if one.step == "read" and not one.fix}
+    misfits = [*check_types_in(obj, obj.trial.config(obj.trial.updated), data)]
+    yield from (one for one in misfits if one.place.steps not in known)
+    if any(one.fix for one in misfits):
+        return  # The state is of the old types.
     found, changed = _changed(obj)
 
     def settles(lineage: Lineage, revision: Revision) -> bool:
@@ -99,7 +115,7 @@ def _changed(obj: TestObject) -> tuple[Found | None, dict[Lineage, Node]]:
         return found, {
             key: leaf for key, leaf in _planned(obj, found, obj.revision).items() if key not in known
         }
-    except Gone:  # Its delete reports that.
+    except Gone:  # The check at rest reports that.
         return None, {}
 
 

@@ -20,7 +20,7 @@ from restprov.values.diagnostics import Diagnostic
 _FIRST_DIGIT = 5
 # How many spares may be under way, each for the one before it.
 _DEEPEST = 5
-# How many one sample may try.
+# How many one sample may try, with those of its spares.
 _MOST_SPARES = 30
 
 
@@ -30,7 +30,10 @@ def make_spare(owner: Trial, name: str, purpose: str, changes: Values) -> str | 
     Asking again for the same `purpose` gives the same one. None says that it can't be made.
     """
     name = owner.shared.samples[name].model or name
-    if (key := f"{name} {purpose}") not in owner.spares and len(owner.spares) < _MOST_SPARES:
+    tried = sum(
+        one.before == (owner.sample.before or owner.sample.name) for one in owner.shared.samples.values()
+    )
+    if (key := f"{name} {purpose}") not in owner.spares and tried < _MOST_SPARES:
         owner.spares[key] = None
         _make(owner, key, name, changes)
     spare = owner.spares.get(key)

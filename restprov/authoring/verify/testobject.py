@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from restprov.api.call import Call
 from restprov.api.census import Census
@@ -119,6 +119,8 @@ class TestObject:
     def note(self, exchange: Exchange) -> None:
         if exchange.reply and not exchange.request.confidential:
             self.replies.append(exchange.reply)
+            if exchange.reply.status >= 300:  # It may quote an object of another resource, with its secrets.
+                self.trial.shared.secrets.learn(_without_sentences(exchange.reply.body))
 
     def read(self, revision: Revision | None = None, values: Object | None = None) -> Found:
         """Read the object by the resource's own read, never from pages fetched earlier. Raises Gone."""
@@ -257,3 +259,12 @@ class TestObject:
             return None
         self.trial.revision = revision
         return Fix(edit, evidence)
+
+
+def _without_sentences(data: Any) -> Any:
+    """Return a refusal without its messages, which stand under the names of fields too."""
+    if isinstance(data, dict):
+        return {key: _without_sentences(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_without_sentences(item) for item in data]
+    return None if isinstance(data, str) and " " in data and "\n" not in data else data

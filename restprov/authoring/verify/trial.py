@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 from restprov.api.session import Session
+from restprov.authoring.samples.values import NAME
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.edits import Revision
 from restprov.authoring.verify.results import Lineage, SampleResult, StepDiagnostic
@@ -50,6 +51,8 @@ class Shared:
         self.refused_spares: dict[str, Revision] = {}
         # The resources whose deleted objects keep their names, so that each new one needs another.
         self.keeping_names: set[str] = set()
+        # By resource, whether its list has had a live object of ours.
+        self.is_listing: dict[str, bool] = {}
         # Held while one sample adds a spare, or touches another's object.
         self.lock = threading.Lock()
         self.make_spare: Callable[[Trial, str, str, Values], str | None] = lambda *_: None
@@ -141,8 +144,12 @@ class Trial:
     def renew_names(self) -> None:
         """Give it names that no object has had, if the API wants that."""
         if self.sample.resource in self.shared.keeping_names:
-            attributes = self.revision.entry.attributes
-            self.created, self.updated = (renamed(attributes, one, 0) for one in (self.created, self.updated))
+            entry = self.revision.entry
+            keys = (*entry.identity[-1:], *entry.unique, "email")
+            own = tuple(
+                a for a in entry.attributes if a.name in keys or (NAME.search(a.name) and not a.in_path)
+            )
+            self.created, self.updated = (renamed(own, one, 0) for one in (self.created, self.updated))
 
     def withdraw(self) -> None:
         """Keep later samples from referring to its object."""

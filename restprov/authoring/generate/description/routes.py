@@ -265,7 +265,7 @@ def join_reads(routes: list[Route]) -> list[Route]:
         (route.variant, route.segments): route.operations["GET"]
         for route in routes
         if route.operations.keys() == {"GET"} and route.ends_in_placeholder
-        if {"id", "or"} <= set(words(route.placeholders[-1]))
+        if {"id", "or"} <= (said := set(words(route.placeholders[-1]))) or "identifier" in said
     }
     moved = set()
     for route in (route for route in routes if "GET" not in route.operations):

@@ -128,3 +128,17 @@ def test_a_forms_array_is_sent_as_the_document_says(tmp_path, api, spec, texts):
     sent = created(drafted, api, {"name": "a", "sizes": [1, 2]})
     assert parse_qsl(sent.body.decode()) == [("name", "a"), *(("sizes", text) for text in texts)]
     assert created(drafted, api, {"name": "a"}).body == b"name=a"
+
+
+def test_a_scheme_that_opens_few_operations_gives_way(tmp_path):
+    schemes = {
+        "app": {"type": "http", "scheme": "bearer"},
+        "admin": {"type": "apiKey", "in": "header", "name": "X-Admin-Key"},
+    }
+    paths = crud(WIDGET)
+    operations = [one for path in paths.values() for method, one in path.items() if method != "parameters"]
+    for operation in operations:
+        operation["security"] = [{"admin": []}]
+    operations[0]["security"].append({"app": []})
+
+    assert Drafted(tmp_path, document(paths, security=schemes)).provider["auth"]["header"] == "X-Admin-Key"

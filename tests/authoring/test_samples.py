@@ -414,3 +414,23 @@ def test_the_id_of_an_object_is_not_that_of_its_type(draft):
     mapping = SHOP.replace("courier_id: integer", "wood_ids: {type: list(integer), required: true}")
 
     assert draft(mapping + "  wood_type: {path: /woods}\n")["shelf"]["create"]["wood_ids"][0] > 2_000_000_000
+
+
+@pytest.mark.parametrize("name", ["api_key", "label_name"])
+def test_a_secret_or_a_name_is_not_given_the_id_of_a_resource_that_is_named_like_it(draft, name):
+    mapping = f"""
+version: 1
+provider: {{name: shop}}
+defaults: {{attributes: {{id: {{type: string, computed: true}}}}}}
+resources:
+  shelf: {{path: /shelves, attributes: {{{name}: {{type: string, required: true}}}}}}
+  api_key: {{path: /keys}}
+  label: {{path: /labels}}
+"""
+    assert "{" not in draft(mapping)["shelf"]["create"][name]
+
+
+def test_a_number_refers_to_the_id_of_a_parent_whose_own_path_takes_a_key(draft):
+    mapping = SHOP.replace("refers to label.id", "refers to label.name").replace("list(integer)", "integer")
+
+    assert draft(mapping)["shelf"]["create"]["tags"] == "{base_label.id}"

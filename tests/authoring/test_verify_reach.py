@@ -313,3 +313,12 @@ def test_other_parts_are_tried_once_an_object_has_had_each_of_its_optional_ones(
 
     assert verify(mapping, "widget: {create: {name: a, spec: {mode: text}}}", FIX).status == 0
     assert saved("samples")["widget"]["create"]["spec"]["mode"] == "chat"
+
+
+def test_a_value_that_a_refusal_names_in_vain_is_not_taken_for_needed(verify, api):
+    api.collection("/widgets", store=lambda item: item | {"access": None})
+    refusal = Reply(400, {"message": "The access of units should not be empty"})
+    api.on("POST /widgets", lambda request: None if "units" in request.json else refusal)
+    verify(widget("access: string\nunits: string"), "widget: {create: {name: a, access: r, units: u}}", FIX)
+
+    assert saved("samples")["widget"]["create"] == {"name": "a", "units": "u"}

@@ -1,6 +1,7 @@
 """The draft's `provider` block: its name, the API's address and how to sign in."""
 
 import re
+from collections import Counter
 from urllib.parse import urljoin
 
 from restprov.authoring.generate.description.api import Description, Scheme
@@ -75,12 +76,16 @@ def _place(auth: Entry) -> tuple[bool, str]:
 
 def _auth(api: Description) -> tuple[str, Entry] | None:
     """The name of the scheme that suits best, and that scheme as `auth`."""
-    used = {name for options in api.requirements for option in options for name in option}
+    uses = Counter(name for options in api.requirements for name in {n for option in options for n in option})
+    usable = [name for name, scheme in api.schemes.items() if _scheme(scheme, api.address)]
+    most = max((uses[name] for name in usable), default=0)
     ranked = []
     for name, scheme in api.schemes.items():
         if found := _scheme(scheme, api.address):
             deprecated = "deprecated" in scheme.description.lower()
-            ranked.append(((name not in used, deprecated, found[0]), (name, found[1])))
+            # One that opens few operations is for some other client, such as an app that only reads.
+            is_minor = 2 * uses[name] < most
+            ranked.append(((not uses[name], deprecated, is_minor, found[0], -uses[name]), (name, found[1])))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 

@@ -86,6 +86,8 @@ class Filler(NamedTuple):
         """Whether to set an optional attribute. One that no read shows would prove nothing."""
         if not attribute.optional or attribute.local or attribute.deprecated is not None:
             return False
+        if attribute.computed and attribute.sensitive:  # The API makes a better key, and a new one each time.
+            return False
         if attribute.in_path or (attribute.name in _TELLING and len(attribute.lineage) == 1):
             return True
         # The API fills in an owner or a tenant. Another one may put the object out of our reach.

@@ -10,6 +10,7 @@ from inflection import singularize
 from restprov.authoring.samples.texts import kinds_named
 from restprov.mapping.language.template import Template
 from restprov.mapping.model import Attribute, Entry
+from restprov.redaction.masks import may_name_secret
 
 _DECLARED = re.compile(r"refers to (\w+)\.(\w+)")
 _SUFFIX = re.compile(r"_(id|uuid|name|slug)$")
@@ -67,7 +68,11 @@ class References:
         """Return what the attribute, or each of its elements, refers to."""
         for found in self._candidates(entry, attribute):
             target = self.resources.get(found.resource)
-            if target and any(a.name == found.attribute and not a.write_only for a in target.attributes):
+            kept = {a.name: a.type.kind for a in target.attributes if not a.write_only} if target else {}
+            # One path may name a parent by its number, where the parent's own takes a key.
+            if attribute.type.kind == kept.get("id") == "integer" and kept.get(found.attribute) == "string":
+                return found._replace(attribute="id")
+            if found.attribute in kept:
                 return found
         return None
 
@@ -127,6 +132,9 @@ class References:
         is_text = not (attribute.required or is_uuid or _reads_id(attribute)) or kinds_named(attribute.name)
         if (is_text and not (suffix or is_number or attribute.in_path)) or _is_limited(attribute):
             return
+        is_parent = attribute.name in entry.requests["create"][0].path.attributes
+        if not (suffix or is_number or is_uuid or is_parent) and may_name_secret(name):
+            return  # An `api_key` is its own, or one for some other service.
         rules = attribute.validate or {}
         if not (suffix or attribute.in_path) and (
             rules.get("minimum") == 0 or "|" in rules.get("pattern", "")
@@ -154,7 +162,9 @@ class References:
         ]
         for other in [entry] if stem == "parent" and not attribute.required else named:
             wanted = [f"{stem}{suffix[1]}", suffix[1]] if suffix else []
-            for key in (*wanted, *other.identity[-1:], "id"):
+            is_name = suffix and suffix[1] in ("name", "slug") and not attribute.in_path
+            keys = [key for key in other.identity[-1:] if not is_name or other.attribute(key).configurable]
+            for key in (*wanted, *keys, *["id"] * (not is_name)):
                 kinds = [a.type.kind for a in other.attributes if a.name == key]
                 if kinds and (kinds[0] == "integer") == is_number:
                     yield Reference(other.name, key)

@@ -60,6 +60,11 @@ def check_minimal(trial: Trial) -> Iterator[StepDiagnostic]:
         # With each go the objects around it.
         needed += [slot for slot in spare if any(one.steps[: len(slot.steps)] == slot.steps for one in more)]
         spare = [slot for slot in spare if slot not in needed]
+    # A refusal may have named one that only the last one made unnecessary.
+    for slot in [slot for slot in needed[:-1] if not (slot.parent or slot.attribute.children)]:
+        if trial.fixing and trial.may_make_more and not refusal_of(trial, without(full, [*spare, slot])):
+            needed.remove(slot)
+            spare.append(slot)
     trial.needed |= {slot.attribute.lineage for slot in needed}
     # With all of its values it must be accepted, or a refusal without one says nothing of that one.
     if needed and trial.may_make_more and (spare or not refusal_of(trial, full)):

@@ -38,6 +38,7 @@ from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 
+_FAILED = 500
 _NAME_KEPT = "A deleted object seems to keep its name, so each run needs others. The sample has new ones."
 
 
@@ -148,7 +149,9 @@ class Round:
     def _is_name_kept(self, error: Diagnostic) -> bool:
         """Whether this is the first sign that the name of an object which we have deleted stays taken."""
         trial, keeping = self._trial, self._trial.shared.keeping_names
-        is_taken = is_refusal(error) and DUPLICATE.search(Refusal(error, [], {}).text)
+        refusal = Refusal(error, [], {})
+        # Where only the database objects, the API fails.
+        is_taken = is_refusal(error) and (DUPLICATE.search(refusal.text) or refusal.status == _FAILED)
         # Under `--fix`, a create with these values has worked before.
         if not (trial.fixing and trial.may_make_more and is_taken) or trial.sample.resource in keeping:
             return False

@@ -98,7 +98,7 @@ def check_at_rest(obj: TestObject) -> Iterator[StepDiagnostic]:
 
 def _edits(obj: TestObject, attribute: Attribute) -> Iterator[Edit]:
     """Yield the edits that leave an unset value to the API, and under which a removal still works."""
-    if attribute.type.inner:
+    if attribute.type.inner or attribute.type.kind in ("dynamic", "json"):
         yield Edit(attribute.place, {"compare": "superset"})
     alike = (t for t in obj.trial.shared.standing.values() if t.sample.resource == obj.trial.sample.resource)
     if not any(attribute.lineage in trial.cleared for trial in alike):

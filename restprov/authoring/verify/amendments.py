@@ -27,6 +27,7 @@ from restprov.mapping.mapper.compare import json_data
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import ABSENT
 
+_FEW_CHOICES = 3
 _GIVEN_UP = "\nThe sample now does without it, so that the rest can be tried."
 _NO_TARGET = (
     "\nNothing says what to refer to in {}. In the sample, write a reference to an earlier sample there, "
@@ -205,9 +206,12 @@ def _give_up(trial: Trial, slot: Slot, finding: Finding, *, is_new_value: bool) 
     if member and (value := collected(attribute.type, member)) != slot.get(trial.created):
         trial.created, trial.updated = _set(trial.created, slot, value), _set(trial.updated, slot, value)
         return
+    # Each further choice takes a round, so only a short list is gone through.
+    is_short = 0 < len((attribute.validate or {}).get("enum", ())) <= _FEW_CHOICES
+    has_next_choice = is_short and difference.found is not None and _next_value(trial, slot) is not None
     if is_new_value:
         trial.updated = _set(trial.updated, slot, slot.get(trial.created))
-    elif attribute.optional and (is_reference or attribute.lineage not in trial.needed):
+    elif attribute.optional and (is_reference or not (attribute.lineage in trial.needed or has_next_choice)):
         trial.created, trial.updated = without(trial.created, [slot]), without(trial.updated, [slot])
     elif difference.found is None and (holder := _optional_around(trial, slot)):
         trial.created, trial.updated = without(trial.created, [holder]), without(trial.updated, [holder])

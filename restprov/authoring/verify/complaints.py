@@ -135,9 +135,9 @@ class Refusal:
                 len(str(one)) >= _DISTINCTIVE_LENGTH and str(one) in text for one in _scalars(value)
             )
             if is_quoted and not slot.attribute.children:
-                ranked.append(((0, -len(slot.steps)), slot))
-            elif f"_{'_'.join(own)}_" in words:
-                ranked.append(((1, -len(own)), slot))
+                ranked.append(((0, -len(slot.steps), 0), slot))
+            elif (position := words.find(f"_{'_'.join(own)}_")) >= 0:
+                ranked.append(((1, -len(own), position), slot))
         complaints = [
             *dotted,
             *(Complaint(slot, text) for _, slot in sorted(ranked, key=lambda pair: pair[0])),

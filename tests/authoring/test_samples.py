@@ -434,3 +434,11 @@ def test_a_number_refers_to_the_id_of_a_parent_whose_own_path_takes_a_key(draft)
     mapping = SHOP.replace("refers to label.id", "refers to label.name").replace("list(integer)", "integer")
 
     assert draft(mapping)["shelf"]["create"]["tags"] == "{base_label.id}"
+
+
+def test_an_identifier_in_a_path_refers_to_its_resource(draft):
+    attributes = "{label_identifier: {type: integer, required: true}}"
+    tie = f"{{path: '/labelled/{{label_identifier}}/notes', attributes: {attributes}}}"
+    samples = draft(f"{SHOP}  note: {tie}\n")
+
+    assert samples["note"]["create"]["label_identifier"] == "{base_label.id}"

@@ -125,6 +125,7 @@ class References:
         """Yield the resources that names such as `site`, `site_id` and `parent_site_name` point to."""
         name = singularize(attribute.name) if attribute.type.inner else attribute.name
         name = name.replace("username", "user_name")
+        name = re.sub("_(identifier|pk)$", "_id", name) if attribute.in_path else name
         suffix, stem = _SUFFIX.search(name), _SUFFIX.sub("", name)
         is_number = attribute.type.innermost.kind == "integer"
         # An optional text such as `label` is too often just text.

@@ -186,9 +186,13 @@ class Judge:
                 name = found["range"]["filename"].removeprefix("sample-").removesuffix(".tf.json")
                 if name not in self.failures:
                     return self._address(name)
-        return next(
-            (self._address(name) for name in self._alive() if f" {self.types[name]} " in str(error)), ""
+        named = (self._address(name) for name in self._alive() if f" {self.types[name]} " in str(error))
+        # The delete of a replacement names neither.
+        errored = (
+            one["hook"]["resource"]["addr"] for one in result.messages if one["type"] == "apply_errored"
         )
+        alive = set(map(self._address, self._alive()))
+        return next(named, None) or next((address for address in errored if address in alive), "")
 
     def _fail_on_warnings(self, stage, plan):
         for warning in plan.warnings:

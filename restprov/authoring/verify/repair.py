@@ -269,44 +269,48 @@ class Repair:
         return next((slot for slot in named if slot in removed), None)
 
     def _guesses(self, values: Values, refusal: Refusal) -> Iterator[tuple[Slot, Values]]:
-        """Yield other values for what can't be left out, and then each attribute that isn't set."""
-        slots, text = self._slots(values), refusal.text
-        named = {one.slot.steps for one in refusal.certain + refusal.guesses}
-        is_set = [s for s in slots if s.get(values) is not ABSENT and not self._dispensable(s)]
+        """Yield a create's values with one guess each, for a refusal that no removal gets past."""
+        if self._step != "create":
+            return
+        slots, named = self._slots(values), {one.slot.steps for one in refusal.certain + refusal.guesses}
+        kept = [s for s in slots if s.get(values) is not ABSENT and not self._dispensable(s)]
         # Another parent would part the sample from that parent's children that it refers to, so it goes last.
         parents = self._alternatives.referents.parents(values)
-        is_set.sort(key=lambda slot: not parents.isdisjoint(referred_samples(slot.get(values))))
-        documents = [s for s in is_set if isinstance(s.get(values), dict) and not s.attribute.children]
-        complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]
-        # What the API has filed under one field may be due to another's object or kind, but hardly to a text.
-        is_open = not refusal.certain or DUPLICATE.search(text)
-        others = [s for s in is_set if is_open or s.steps in named or PREFIX not in str(s.get(values))]
-        complaints += refusal.guesses + [Complaint(s, text) for s in others if not s.attribute.children]
-        own_ids = [(name,) for name in self._trial.revision.entry.identity]
-        unset = (s for s in slots if s.get(values) is ABSENT and not s.parent)
-        complaints += [Complaint(s, "") for s in unset if not (refusal.certain and s.steps in own_ids)]
+        kept.sort(key=lambda slot: not parents.isdisjoint(referred_samples(slot.get(values))))
         # Many documents call a list required that may be empty.
-        for slot in is_set if self._step == "create" else ():
+        for slot in kept:
             if slot.attribute.type.inner and slot.get(values) and (not named or slot.steps in named):
                 yield slot, slot.put(values, type(slot.get(values))())
-        firsts: dict[Steps, Complaint] = {}
-        for complaint in complaints if self._step == "create" else ():
-            firsts.setdefault(complaint.slot.steps, complaint)
-        for complaint in firsts.values():
-            slot, is_named = complaint.slot, complaint in refusal.guesses
-            if slot.attribute.deprecated is not None or (
-                slot.get(values) is not ABSENT and slot not in is_set
-            ):
-                continue
-            proposals = self._alternatives.values(complaint, slots, values)
+        for complaint in self._suspects(values, refusal, kept, named):
+            slot, proposals = complaint.slot, self._alternatives.values(complaint, slots, values)
             if named and slot.steps not in named:
                 # Limits that the refusal gives for another value don't show that this one is no ID.
                 proposals = (p for p in proposals if all(out_of_reach(s.attribute, v) == v for s, v in p))
-            for proposal in islice(
-                proposals,
-                None if is_named or slot.steps in self._needed else _GUESSES_EACH if complaint.text else 1,
-            ):
+            is_likely = complaint in refusal.guesses or slot.steps in self._needed
+            for proposal in islice(proposals, None if is_likely else _GUESSES_EACH if complaint.text else 1):
                 yield proposal[0][0], self._with(values, proposal)
+
+    def _suspects(
+        self, values: Values, refusal: Refusal, kept: list[Slot], named: set[Steps]
+    ) -> list[Complaint]:
+        """Return the slots to guess at: the named ones, the other `kept` ones, and then the unset ones."""
+        text = refusal.text
+        documents = [s for s in kept if isinstance(s.get(values), dict) and not s.attribute.children]
+        complaints = [Complaint(s, text) for s in documents if missing_keys(text) and REQUIRED.search(text)]
+        complaints += refusal.guesses
+        # What the API has filed under one field may be due to another's object or kind, but hardly to a text.
+        is_open = not refusal.certain or DUPLICATE.search(text)
+        others = (s for s in kept if is_open or s.steps in named or PREFIX not in str(s.get(values)))
+        complaints += [Complaint(s, text) for s in others if not s.attribute.children]
+        own_ids = [(name,) for name in self._trial.revision.entry.identity]
+        unset = (s for s in self._slots(values) if s.get(values) is ABSENT and not s.parent)
+        complaints += [Complaint(s, "") for s in unset if not (refusal.certain and s.steps in own_ids)]
+        firsts: dict[Steps, Complaint] = {}
+        for complaint in complaints:
+            slot = complaint.slot
+            if slot.attribute.deprecated is None and (slot in kept or slot.get(values) is ABSENT):
+                firsts.setdefault(slot.steps, complaint)
+        return list(firsts.values())
 
     def _changes(self, values: Values) -> list[Slot]:
         """Return the slots that can be given up: a create's optional ones, or an update's changes."""

@@ -56,7 +56,7 @@ class Round:
         self._refusal: Diagnostic | None = None
         # The update's values were changed. The tries on the way may have changed the object.
         self._is_repaired = False
-        self.is_create_refused = self.has_update_failed = False
+        self.is_create_refused = self._has_update_failed = False
 
     @property
     def diagnostics(self) -> list[StepDiagnostic]:
@@ -94,6 +94,15 @@ class Round:
     def amend_unseen(self) -> None:
         """Take out of the sample what the API doesn't keep, where no further round can try the result."""
         amend(self._obj, self._reporter.findings, [])
+
+    def drop_unremovable(self, *, may_repeat: bool) -> bool:
+        """Take the values that no update removes out of the sample. Return whether there were any."""
+        if self._has_update_failed:  # Then a removal that fails says nothing of its value.
+            return False
+        # Only another round's create would show what the API makes of a value that this one had.
+        stuck, created = self._obj.unremovable, self._trial.created
+        spare = {key: one for key, one in stuck.items() if may_repeat or key[0] not in created}
+        return do_without(self._obj, spare, "no update removes it")
 
     def _spares_others(self) -> bool:
         """Take out the references that change other samples' objects. Return whether there were any."""
@@ -182,7 +191,7 @@ class Round:
                 self._refusal = None if fix or not is_refusal(error) else error
                 yield StepDiagnostic("update", place, first_paragraph(error), fix)
                 if not fix:
-                    self.has_update_failed = True
+                    self._has_update_failed = True
                     with suppress(Diagnostic):  # A try may have changed it.
                         obj.write("update", self._config)
                     return

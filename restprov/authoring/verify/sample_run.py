@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from restprov.authoring.verify.amendments import (
-    do_without,
     drop_missing_references,
     with_creatable,
 )
@@ -60,7 +59,7 @@ class SampleRun:
             lifetime = Lifetime(trial)
             round_, before = Round(trial, lifetime), (trial.created, trial.updated)
             is_there = round_.begin()
-            may_repeat = rounds_left and (trial.may_make_more or trial.sample.is_setting)
+            may_repeat = rounds_left > 0 and (trial.may_make_more or trial.sample.is_setting)
             # A fix of the mapping, such as `sent: update`, may have changed what a create sends.
             needs_repair = round_.is_create_refused and not is_there and trial.revision is not accepted_under
             if not (is_there or (needs_repair and may_repeat)):
@@ -70,13 +69,8 @@ class SampleRun:
                 if trial.fixing and not may_repeat:
                     round_.amend_unseen()
                 # Other samples may refer to any value of one that they need.
-                # Nor does a removal that fails say anything of its value, where the update has failed too.
-                if is_needed or not trial.fixing or round_.has_update_failed:
-                    break
-                # Only another create would show what the API makes of a value that this one had.
-                stuck = lifetime.obj.unremovable.items()
-                spare = {key: one for key, one in stuck if may_repeat or key[0] not in trial.created}
-                if not (do_without(lifetime.obj, spare, "no update removes it") and may_repeat):
+                may_drop = trial.fixing and not is_needed
+                if not (may_drop and round_.drop_unremovable(may_repeat=may_repeat) and may_repeat):
                     break
             lifetime.clean_up()
             if trial.is_stuck:

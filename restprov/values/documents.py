@@ -1,6 +1,6 @@
 """Operations on JSON data, which never change their arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Final
 
 Field = tuple[str, ...]
@@ -63,3 +63,12 @@ def without(data: dict[str, Any], fields: Iterable[Field]) -> dict[str, Any]:
             if not kept[name]:
                 del kept[name]
     return kept
+
+
+def map_scalars(data: Any, change: Callable[[Any], Any]) -> Any:
+    """Copy JSON data with `change` applied to each value that is no object or array."""
+    if isinstance(data, dict):
+        return {key: map_scalars(item, change) for key, item in data.items()}
+    if isinstance(data, list):
+        return [map_scalars(item, change) for item in data]
+    return change(data)

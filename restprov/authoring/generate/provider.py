@@ -77,15 +77,14 @@ def _place(auth: Entry) -> tuple[bool, str]:
 def _auth(api: Description) -> tuple[str, Entry] | None:
     """The name of the scheme that suits best, and that scheme as `auth`."""
     uses = Counter(name for options in api.requirements for name in {n for option in options for n in option})
-    usable = [name for name, scheme in api.schemes.items() if _scheme(scheme, api.address)]
+    usable = {name: found for name, scheme in api.schemes.items() if (found := _scheme(scheme, api.address))}
     most = max((uses[name] for name in usable), default=0)
     ranked = []
-    for name, scheme in api.schemes.items():
-        if found := _scheme(scheme, api.address):
-            deprecated = "deprecated" in scheme.description.lower()
-            # One that opens few operations is for some other client, such as an app that only reads.
-            is_minor = 2 * uses[name] < most
-            ranked.append(((not uses[name], deprecated, is_minor, found[0], -uses[name]), (name, found[1])))
+    for name, (rank, auth) in usable.items():
+        deprecated = "deprecated" in api.schemes[name].description.lower()
+        # One that opens few operations is for some other client, such as an app that only reads.
+        is_minor = 2 * uses[name] < most
+        ranked.append(((not uses[name], deprecated, is_minor, rank, -uses[name]), (name, auth)))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 

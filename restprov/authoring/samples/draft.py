@@ -67,8 +67,10 @@ class Filler(NamedTuple):
                 return None
             if any(child.required and child.name not in inner for child in attribute.children):
                 return None
-            if inner or not attribute.required:
-                return collected(attribute.type, inner) if inner else None
+            if inner:
+                return collected(attribute.type, inner)
+            if not attribute.required:
+                return None
             is_list = attribute.type.kind in ("list", "set") and "minItems" not in (attribute.validate or {})
             return [] if is_list else collected(attribute.type, {})
         if reference := self.refer(attribute):

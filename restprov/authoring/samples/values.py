@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
@@ -29,6 +29,7 @@ from restprov.authoring.samples.unused_ids import out_of_reach, unused_id
 from restprov.mapping.keywords import violations
 from restprov.mapping.model import Attribute
 from restprov.values.convert import ConversionError, converter
+from restprov.values.documents import map_scalars
 from restprov.values.jsontext import dump_json
 from restprov.values.types import DYNAMIC, STRING, Type
 
@@ -66,7 +67,7 @@ class Maker:
         """
         number, seen = number or next(self._numbers), list[Any]([[]])
         for made in self._of_type(attribute, attribute.type, attribute.validate or {}, number, hint):
-            made = self._unlike_names(made) if attribute.sensitive else made
+            made = map_scalars(made, self._unlike_names) if attribute.sensitive else made
             data = out_of_reach(attribute, made, hint)
             if not (looks_like_id(attribute) or is_valid(attribute, data)):
                 data = made  # Its rules allow only short numbers, as those of no foreign key do.
@@ -76,10 +77,6 @@ class Maker:
 
     def _unlike_names(self, data: Any) -> Any:
         """Return a secret with random text in place of our names. Masking it would cut all names apart."""
-        if isinstance(data, dict):
-            return {key: self._unlike_names(item) for key, item in data.items()}
-        if isinstance(data, list):
-            return [self._unlike_names(item) for item in data]
         return _OUR_NAME.sub(lambda found: self._secret_for(found[0]), data) if type(data) is str else data
 
     def unused_id(self) -> int:
@@ -142,14 +139,16 @@ class Maker:
         yield from spellings(name, number)
         yield from described
         yield name.ljust(rules.get("minLength", 0), "x")
-        yield from (text[-rules["maxLength"] :] for text in [f"rp{number}"] if "maxLength" in rules)
+        if "maxLength" in rules:
+            yield f"rp{number}"[-rules["maxLength"] :]
         for pattern in filter(None, [rules.get("pattern"), *re.findall(r"\^\S+\$", hint)]):
             yield from _matching(pattern, name)
 
     def _documents(
         self, attribute: Attribute, rules: dict[str, Any], number: int, hint: str
     ) -> Iterator[Any]:
-        yield from _examples({"examples": _harmless(rules.get("examples", []), self._numbered(number))})
+        examples = map_scalars(rules.get("examples", []), partial(_harmless, self._numbered(number)))
+        yield from _examples({"examples": examples})
         if re.search(r"(?i)json.?schema", f"{hint} {attribute.description}"):
             yield {"type": "object", "properties": {f"{PREFIX}{number}": {"type": "string"}}}
         texts = self._texts(attribute, {}, number, hint)
@@ -194,12 +193,8 @@ def _examples(rules: dict[str, Any]) -> list[Any]:
     return [one for one in usable if not _ADDRESS.search(str(one).replace(URL.make(PREFIX, 0), ""))]
 
 
-def _harmless(data: Any, name: str) -> Any:
-    """Return an example with a reserved address in place of each URL."""
-    if isinstance(data, dict):
-        return {key: _harmless(item, name) for key, item in data.items()}
-    if isinstance(data, list):
-        return [_harmless(item, name) for item in data]
+def _harmless(name: str, data: Any) -> Any:
+    """Return a value of an example, with a reserved address in place of a URL."""
     return URL.make(name, 0) if isinstance(data, str) and re.fullmatch(r"https?://\S+", data) else data
 
 

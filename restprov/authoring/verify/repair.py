@@ -179,7 +179,7 @@ class Repair:
             is_hopeless = not any(self._alternatives.values(complaint, self._slots(values), values))
             if around and around.get(values) is not ABSENT and is_hopeless:
                 return self._reverted(values, [around])
-            self._needed |= {slot.steps[:length] for length in range(1, len(slot.steps) + 1)}
+            self._need(slot)
         if UNWANTED.search(complaint.text) and (slot.is_key or slot.attribute.optional):
             return self._reverted(values, [slot])
         if rest := _without_quoted(slot.get(values), complaint.text):
@@ -246,7 +246,7 @@ class Repair:
         def objects(reverted: list[Slot]) -> bool:
             other = self._try(self._reverted(values, reverted))
             if other and other.signature != refusal.signature and (missed := self._missed(other, reverted)):
-                self._needed |= {missed.steps[:length] for length in range(1, len(missed.steps) + 1)}
+                self._need(missed)
                 raise _Needed
             return other is not None and other.signature == refusal.signature
 
@@ -260,6 +260,10 @@ class Repair:
         except _Needed:
             return self._culprit(values, refusal)
         return changes[first]
+
+    def _need(self, slot: Slot) -> None:
+        """Never give up the slot, nor the objects around it."""
+        self._needed |= {slot.steps[:length] for length in range(1, len(slot.steps) + 1)}
 
     def _missed(self, refusal: Refusal, removed: list[Slot]) -> Slot | None:
         """Return a value that a create is refused for lacking. Its removal only hides the first objection."""

@@ -10,7 +10,7 @@ from restprov.authoring.verify.samples import Values
 from restprov.authoring.yaml_edits import with_value
 from restprov.mapping.model import Attribute, Attributes
 from restprov.mapping.source_location import Steps
-from restprov.values.documents import ABSENT, Field
+from restprov.values.documents import ABSENT, Field, map_scalars
 
 
 class Slot(NamedTuple):
@@ -99,10 +99,6 @@ def renamed(attributes: Attributes, values: Values, number: int) -> Values:
     """Return the values of another object like this one, with names of its own where the mapping allows."""
 
     def changed(data: Any) -> Any:
-        if isinstance(data, dict):
-            return {key: changed(item) for key, item in data.items()}
-        if isinstance(data, list):
-            return [changed(item) for item in data]
         if isinstance(data, str) and not has_reference(data):
             return data.replace(PREFIX, f"{PREFIX}{number}").replace(
                 PREFIX.upper(), f"{PREFIX.upper()}{number}"
@@ -111,7 +107,7 @@ def renamed(attributes: Attributes, values: Values, number: int) -> Values:
 
     others = dict(values)
     for attribute in (a for a in attributes if a.name in values):
-        old, new = values[attribute.name], changed(values[attribute.name])
+        old, new = values[attribute.name], map_scalars(values[attribute.name], changed)
         is_own_name = isinstance(old, str) and NAME.search(attribute.name) and not has_reference(old)
         # In a path, such a name may be that of somebody's parent object.
         if new == old and is_own_name and not attribute.in_path and attribute.name != "key":

@@ -31,6 +31,7 @@ from restprov.mapping.mapper.identity import identity_of, import_id
 from restprov.mapping.mapper.walk import Object, every_value, fill_unknowns, is_vacant
 from restprov.mapping.model import Entry
 from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import map_scalars
 from restprov.values.log import log_traceback
 from restprov.values.types import Value, plain
 
@@ -120,7 +121,7 @@ class TestObject:
         if exchange.reply and not exchange.request.confidential:
             self.replies.append(exchange.reply)
             if exchange.reply.status >= 300:  # It may quote an object of another resource, with its secrets.
-                self.trial.shared.secrets.learn(_without_sentences(exchange.reply.body))
+                self.trial.shared.secrets.learn(map_scalars(exchange.reply.body, _unless_sentence))
 
     def read(self, revision: Revision | None = None, values: Object | None = None) -> Found:
         """Read the object by the resource's own read, never from pages fetched earlier. Raises Gone."""
@@ -261,10 +262,6 @@ class TestObject:
         return Fix(edit, evidence)
 
 
-def _without_sentences(data: Any) -> Any:
-    """Return a refusal without its messages, which stand under the names of fields too."""
-    if isinstance(data, dict):
-        return {key: _without_sentences(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return [_without_sentences(item) for item in data]
+def _unless_sentence(data: Any) -> Any:
+    """Return a refusal's value, or None for a message. Those stand under the names of fields too."""
     return None if isinstance(data, str) and " " in data and "\n" not in data else data

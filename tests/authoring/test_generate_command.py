@@ -191,7 +191,7 @@ def test_the_documents_text_stays_text(tmp_path, text):
     paths["/widgets"]["post"]["parameters"] = [parameter(text, schema={"default": "{a}"}, required=True)]
     drafted = Drafted(tmp_path, document(paths, info={"title": text}, servers=[{"url": text}]))
     assert list(drafted.resources) == ["widget"]
-    assert list(drafted.provider) == ["name"]
+    assert list(drafted.provider) == ["name", "headers", "attributes"]
     assert drafted.requests()["create"]["query"] == {text: "{{a}}"}
     (attribute,) = (value for name, value in drafted.attributes().items() if name != "id")
     assert json.loads(attribute["field"]) == json.loads(drafted.requests()["select"]) == text

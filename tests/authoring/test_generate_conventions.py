@@ -675,3 +675,54 @@ def test_an_add_on_that_is_edited_is_not_created(tmp_path):
     assert list(
         Drafted(tmp_path, document(crud(record("a", id=ID, a=STRING)) | {"/addons/{id}": item})).resources
     ) == ["widget"]
+
+
+def test_a_lasting_token_goes_before_a_jwt_with_the_prefix_of_its_example(tmp_path):
+    header = {"type": "apiKey", "in": "header", "name": "Authorization"}
+    schemes = {
+        "JWT": header | {"description": "Authorization: Bearer xxx.xxx.xxx"},
+        "Token": header | {"description": "Authorization: Token key_xxxx"},
+    }
+    assert Drafted(tmp_path, document(crud(WIDGET), security=schemes)).provider["auth"]["prefix"] == "Token "
+
+
+@pytest.mark.parametrize("header", [None, "Token abc"])
+def test_without_a_scheme_the_environment_may_give_the_header(tmp_path, api, monkeypatch, header):
+    api.collection("/widgets", ids=[1])
+    monkeypatch.setenv("SHOP_AUTHORIZATION", header or "")
+    with Drafted(tmp_path, document(crud(WIDGET))).client(api) as client:
+        assert client.converge("shop_widget", {"name": "a"}).ok
+
+    assert {request.headers.get("authorization") for request in api.requests} == {header}
+
+
+@pytest.mark.parametrize(
+    ("body", "log"), [(None, ["POST /widgets/1/delete"]), (record("tag", tag=STRING), [])]
+)
+def test_a_call_below_the_item_deletes_it_unless_it_needs_a_body(tmp_path, api, body, log):
+    widgets = api.collection("/widgets", ids=[1])
+    api.on("POST /widgets/{id}/delete", lambda request: widgets.items.pop(request.params["id"]) and 204)
+    paths = crud(WIDGET) | {"/widgets/{id}/delete": {"post": operation(body)}}
+    del paths["/widgets/{id}"]["delete"]
+    with Drafted(tmp_path, document(paths)).client(api) as client:
+        assert client.converge("shop_widget", None, client.converge("shop_widget", {"name": "a"})).ok
+
+    assert [str(request) for request in api.writes[1:]] == log
+
+
+def test_what_a_create_needs_in_its_query_is_set_by_the_user_although_only_replies_have_it(tmp_path, api):
+    api.collection("/widgets", ids=[1], store=lambda item: item | {"teamId": "blue"})
+    paths = crud(record(id=ID, name=STRING, teamId=STRING), record("name", name=STRING))
+    paths["/widgets"]["post"]["parameters"] = [parameter("team_id", schema=STRING, required=True)]
+    with Drafted(tmp_path, document(paths)).client(api) as client:
+        made = client.converge("shop_widget", {"name": "a", "team_id": "blue"}).ok
+        assert client.plan("shop_widget", {"name": "a", "team_id": "red"}, made).action == "replace"
+
+    assert (str(api.writes[0]), api.writes[0].json) == ("POST /widgets?team_id=blue", {"name": "a"})
+
+
+def test_a_pk_is_the_apis_although_a_schema_for_both_directions_requires_it(tmp_path):
+    drafted = Drafted(
+        tmp_path, document(crud(ref("Widget")), {"Widget": record("pk", "name", pk=INTEGER, name=STRING)})
+    )
+    assert drafted.attributes()["pk"]["computed"] and "required" not in drafted.attributes()["pk"]

@@ -181,7 +181,7 @@ def test_required_parameters_become_constants_attributes_and_arguments(tmp_path)
         "headers": {"X-Tenant": "{provider.tenant_header}"},
     }
     assert drafted.requests()["identity"] == ["region_name", "id"]
-    assert list(drafted.provider["attributes"]) == ["tenant_header"]
+    assert list(drafted.provider["attributes"]) == ["authorization", "tenant_header"]
 
 
 @pytest.mark.parametrize(

@@ -180,7 +180,8 @@ class _Finder:
         if sent and sent in views.create.fields:
             is_likeliest = sent == best or (not is_id and stored not in views.create.fields)
             # A schema that serves replies too lists the ID that the API assigns.
-            is_assigned = is_id and body.origin == views.stored.shape.origin and sent not in body.required
+            is_optional = sent not in body.required or sent == "pk"
+            is_assigned = is_id and body.origin == views.stored.shape.origin and is_optional
             if is_likeliest and not is_assigned:
                 return self._chosen_key(placeholder, sent, sent if sent in readable else stored)
         has_no_id = views.created.shape.properties and not views.create.operation.replies_with_header(

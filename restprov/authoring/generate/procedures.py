@@ -13,12 +13,13 @@ from restprov.authoring.generate.description.shapes import Record
 from restprov.authoring.generate.discovery import SEARCHES, SPELLED_OUT, UPDATE_VERBS, Endpoints, Paths
 from restprov.authoring.generate.names import IDS, singular, snake_case, words
 
+_DELETE_VERBS = ("delete", "remove", "destroy")
 # The method that each verb stands for. `LIST` is the collection's GET.
 _ROLES = {
     **dict.fromkeys(SPELLED_OUT, "POST"),
     **dict.fromkeys(("get", "describe", "read", "retrieve", "show", "info"), "GET"),
     **dict.fromkeys(UPDATE_VERBS, "PATCH"),
-    **dict.fromkeys(("delete", "remove", "destroy"), "DELETE"),
+    **dict.fromkeys(_DELETE_VERBS, "DELETE"),
     **dict.fromkeys(SEARCHES, "LIST"),
 }
 # As in `GetWidgetDetails`.
@@ -70,6 +71,15 @@ def discover_procedures(paths: Paths, claimed: Container[Operation]) -> Iterator
         is_whole = family.keys() >= {"POST", "GET", "DELETE"}
         if is_whole and family["POST"] not in claimed and (endpoints := _endpoints(collection, family)):
             yield endpoints
+
+
+def delete_of(paths: Paths, item: Route) -> Operation | None:
+    """The item's DELETE, or else a call such as `POST /widgets/{id}/delete` that needs no body."""
+    routes = filter(None, (paths.child(item, verb) for verb in _DELETE_VERBS if item.ends_in_placeholder))
+    calls = filter(None, (route.current(method) for route in routes for method in ("DELETE", "POST")))
+    # With a required body, it may remove a part of the object.
+    whole = (call for call in calls if not (call.body and (call.body.required or call.body.shape.required)))
+    return item.operations.get("DELETE") or next(whole, None)
 
 
 def _named(route: Route) -> tuple[str, str] | None:

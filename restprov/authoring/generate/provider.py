@@ -5,7 +5,7 @@ from collections import Counter
 from urllib.parse import urljoin
 
 from restprov.authoring.generate.description.api import Description, Scheme
-from restprov.authoring.generate.entries import Entry, template_text
+from restprov.authoring.generate.entries import Attribute, Entry, template_text
 from restprov.authoring.generate.names import argument_name, words
 from restprov.mapping.sources import as_list
 
@@ -29,9 +29,14 @@ _FILLER = frozenset(
     ]
 )
 ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?(/[\w./~%-]*)?", re.ASCII)
+_NO_SCHEME = (
+    "No way to sign in was found that restprov knows. If the API needs one, "
+    "give the whole header as `authorization`, or add `auth`."
+)
 _PREFIXES = (
     re.compile(r"""(?:prefix|prepend|preced)\w*[^."'`]{0,30}["'`](\w+) ?["'`]""", re.ASCII | re.IGNORECASE),
     re.compile(r"""(?:["'`]|Authorization: )(\w+ (?:\w+=)?)[<{$\[]""", re.ASCII),
+    re.compile(r"Authorization: (\w+) [\w.-]+\W*$", re.ASCII),
     re.compile(r"\b(Bearer)\b"),
 )
 
@@ -58,9 +63,9 @@ def draft_provider(api: Description, name: str) -> Entry:
                 provider.notes.append(f"The API also wants the security scheme {wanted}; add it.")
         provider["auth"] = together if len(together) > 1 else auth
     else:
-        provider.notes.append(
-            "No way to sign in was found that restprov knows; add `auth` if the API needs one."
-        )
+        provider.notes.append(_NO_SCHEME)
+        provider["headers"] = {"Authorization": "{provider.authorization}"}
+        provider["attributes"] = Entry(authorization=Attribute(type="string", sensitive=True))
     return provider
 
 
@@ -84,7 +89,8 @@ def _auth(api: Description) -> tuple[str, Entry] | None:
         deprecated = "deprecated" in api.schemes[name].description.lower()
         # One that opens few operations is for some other client, such as an app that only reads.
         is_minor = 2 * uses[name] < most
-        ranked.append(((not uses[name], deprecated, is_minor, rank, -uses[name]), (name, auth)))
+        expires = "jwt" in words(name)
+        ranked.append(((not uses[name], deprecated, is_minor, rank, expires, -uses[name]), (name, auth)))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 

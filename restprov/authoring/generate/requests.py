@@ -119,6 +119,15 @@ class Requests:
             fields = _as_form(write, fields)
         return self.send(operation, placeholders, write.body.body(fields))
 
+    def configure_query(self, create: Operation) -> None:
+        """Let the user set what a create needs in its query, where only replies have such a field."""
+        needed = (one for one in create.parameters if one.place == "query" and self._is_needed(one))
+        for name in (snake_case(one.name) for one in needed if not self._constant(one)):
+            if (known := self._attributes.get(name)) and not (known.is_configurable or is_secret_name(name)):
+                del known["computed"]
+                known.pop("stable", None)
+                known.update(required=True, sent="never", force_new=True)
+
     def listing(self, listing: Listing, placeholders: Sequence[str]) -> Request:
         request = self.request(listing.operation, placeholders)
         request.pop("wait", None)

@@ -23,6 +23,7 @@ from restprov.authoring.generate.entries import (
 from restprov.authoring.generate.fields import listed
 from restprov.authoring.generate.identity import Identity, find_identity
 from restprov.authoring.generate.names import first_paragraph, snake_case
+from restprov.authoring.generate.procedures import delete_of
 from restprov.authoring.generate.references import Referent
 from restprov.authoring.generate.requests import Api, Requests
 from restprov.authoring.generate.views import ATTRIBUTE, Change, Views, gather_views
@@ -46,7 +47,7 @@ def draft_resource(api: Api, endpoints: Endpoints, used: Container[Operation]) -
 
 def _draft_resource(api: Api, endpoints: Endpoints, used: Container[Operation]) -> list[Drafted]:
     views = gather_views(endpoints)
-    delete = None if endpoints.always_exists else endpoints.item.operations.get("DELETE")
+    delete = None if endpoints.always_exists else delete_of(api.paths, endpoints.item)
     if not delete and not views.update:
         raise Unmappable("its objects can be neither updated nor deleted")
     if delete and delete.body and delete.body.shape.required:
@@ -173,6 +174,7 @@ class _Resource:
 
     def _create(self) -> Request:
         views, operation = self.views, self.views.create.operation
+        self.requests.configure_query(operation)
         request = self.requests.write(views.create, self.identity.create_placeholders)
         if views.create.borrowed:
             request.guess("it takes the same fields as the update.")

@@ -442,3 +442,13 @@ def test_an_identifier_in_a_path_refers_to_its_resource(draft):
     samples = draft(f"{SHOP}  note: {tie}\n")
 
     assert samples["note"]["create"]["label_identifier"] == "{base_label.id}"
+
+
+def test_a_list_of_numbers_is_no_quantity_for_an_earlier_word_of_its_name(draft):
+    samples = draft(widget("limit_tracks: list(integer)\nretry_delays: list(integer)"))
+    assert samples["widget"]["create"].keys() == {"name", "retry_delays"}
+
+
+def test_a_name_by_language_has_the_prefix_under_the_examples_key(draft):
+    title = "title: {type: map(string), required: true, validate: {examples: [{en: Hat, de: Hut}]}}"
+    assert draft(widget(title))["widget"]["create"]["title"] == {"en": "restprov-widget-3"}

@@ -124,3 +124,16 @@ def test_the_item_is_named_also_where_only_one_object_can_be_made(verify, api):
     result = verify(mapping, f"widget: {{create: {{name: one, project: {UNUSED}}}}}", FIX)
 
     assert "project now names an item of the data source shop_projects" in result.out
+
+
+@pytest.mark.parametrize(("below", "failed"), [(5, []), (4, ["create"])])
+def test_the_only_parent_of_nearly_all_resources_is_taken_whatever_it_is_called(verify, api, below, failed):
+    api.collection("/fairs/main/widgets")
+    api.on("GET /fairs", [{"slug": "main"}])
+    mapping = widget("fair: {type: string, required: true}", path="/fairs/{fair}/widgets")
+    body = mapping.partition("  widget:\n")[2]
+    mapping += "".join(f"  w{number}:\n{body.replace('widgets', f'w{number}')}" for number in range(1, below))
+    result = verify(mapping + listing("fairs"), "widget: {create: {name: a, fair: restprov-x}}", FIX)
+
+    assert result.failed == failed
+    assert ("POST /fairs/main/widgets" in api.log) == (not failed)

@@ -1,5 +1,6 @@
 """`verify --fix` makes samples hold together, as the resources of one configuration have to."""
 
+import itertools
 from pathlib import Path
 from textwrap import dedent
 
@@ -368,4 +369,102 @@ def test_a_list_that_only_a_later_sample_fills_gets_its_type(verify, api):
 
     assert verify(mapping, "maker: {create: {name: m}}\n" + PORT, FIX).status == 0
     assert saved("mapping")["resources"]["maker"]["attributes"]["ports"]["type"] == "dynamic"
+    assert holds()
+
+
+TWO = """
+version: 1
+provider: {name: shop}
+defaults: {attributes: {id: {type: integer, computed: true}, name: {type: string, required: true}}}
+resources:
+  domain: {path: /domains}
+  hook: {path: /hooks, attributes: {ATTRIBUTES}}
+"""
+DOMAIN = "domain: {create: {name: restprov-a.example.com}}\n"
+
+
+def two(api, attributes):
+    collections = (api.collection(path, ids=itertools.count(7)) for path in ("/domains", "/hooks"))
+    return TWO.replace("ATTRIBUTES", attributes), *collections
+
+
+@pytest.mark.parametrize("stage", ["first", "second"])
+def test_a_value_that_makes_the_api_refuse_other_objects_is_dropped(verify, api, stage):
+    mapping, domains, hooks = two(api, "note: string, event: string")
+
+    @api.route("POST /domains")
+    def call_hooks(_):
+        is_armed = any(hook.get("event") == stage for hook in hooks.items.values())
+        return Reply(500, {"message": "the note is odd"}) if is_armed else None
+
+    hook = "hook: {create: {name: restprov-h, note: x, event: first}, update: {note: y, event: second}}"
+    result = verify(mapping, DOMAIN + hook, FIX)
+
+    assert result.status == 0
+    assert stage not in str(saved()["hook"])
+    assert (saved()["hook"]["create"]["note"], saved()["hook"]["update"]["note"]) == ("x", "y")
+    assert "the API refuses a shop_domain. The sample now does without its value of event." in result.out
+    assert "dropped a value of event" in Path("samples.yaml").read_text()
+    assert domains.items == hooks.items == {}
+
+
+def test_no_sample_is_blamed_where_the_api_takes_no_second_witness_anyway(verify, api):
+    mapping, domains, _ = two(api, "event: string")
+    api.on("POST /domains", lambda _: Reply(403, {"message": "Only one"}) if domains.items else None)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, event: first}}", FIX)
+
+    assert (result.status, saved()["hook"]["create"]["event"]) == (0, "first")
+    assert "refuses a shop_domain" not in result.out
+
+
+def test_an_address_moves_into_the_domain_that_the_api_misses(verify, api):
+    mapping, *_ = two(api, "to: {type: string, required: true}")
+    missing = Reply(400, {"to": ["Domain not found."]})
+    api.on("POST /hooks", lambda r: None if r.json["to"].endswith("@restprov-a.example.com") else missing)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, to: restprov@example.com}}", FIX)
+
+    assert (result.status, saved()["hook"]["create"]["to"]) == (0, "restprov@{domain.name}")
+
+
+def test_a_description_tells_what_a_required_number_refers_to(verify, api):
+    mapping, domains, _ = two(api, "target: {type: integer, required: true, description: The domain to call}")
+    missing = Reply(400, {"target": ["Object does not exist."]})
+    api.on("POST /hooks", lambda request: None if str(request.json["target"]) in domains.items else missing)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, target: 2147000002}}", FIX)
+
+    assert (result.status, saved()["hook"]["create"]["target"]) == (0, "{domain.id}")
+
+
+def test_an_unmapped_foreign_key_gets_the_type_of_its_target(verify, api):
+    mapping, *_ = two(api, "")
+    missing = Reply(400, {"domain_id": ["This field is required."]})
+    api.on("POST /hooks", lambda request: None if type(request.json.get("domain_id")) is int else missing)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h}}", FIX)
+
+    assert (result.status, saved()["hook"]["create"]["domain_id"]) == (0, "{domain.id}")
+
+
+def test_a_field_that_the_api_wants_if_only_as_null_is_sent_so(verify, api):
+    mapping, _, hooks = two(api, "parent: integer")
+    missing = Reply(400, {"parent": ["This field is required."]})
+    api.on("POST /hooks", lambda request: None if "parent" in request.json else missing)
+    result = verify(mapping, "hook: {create: {name: restprov-h}}", FIX)
+
+    assert result.status == 0
+    assert saved("mapping")["resources"]["hook"]["create"]["body"] == "merge({parent: `null`}, fields)"
+    assert holds() and hooks.items == {}
+
+
+def test_a_value_that_an_earlier_object_lacks_does_not_become_required(verify, api):
+    mapping, _, hooks = two(api, "position: integer")
+
+    @api.route("POST /hooks")
+    def one_to_a_position(request):
+        taken = [hook.get("position") for hook in hooks.items.values()]
+        return Reply(500, {}) if request.json.get("position") in taken else None
+
+    samples = "base: {resource: hook, create: {name: a}}\nhook: {create: {name: b, position: 4}}"
+    verify(mapping, samples, FIX)
+
+    assert saved("mapping")["resources"]["hook"]["attributes"]["position"] == "integer"
     assert holds()

@@ -322,3 +322,45 @@ def test_a_value_that_a_refusal_names_in_vain_is_not_taken_for_needed(verify, ap
     verify(widget("access: string\nunits: string"), "widget: {create: {name: a, access: r, units: u}}", FIX)
 
     assert saved("samples")["widget"]["create"] == {"name": "a", "units": "u"}
+
+
+@pytest.mark.parametrize("options", [FIX, ("--yes",)])
+def test_nothing_is_sent_to_a_path_that_no_read_confirms_and_another_item_may_have(verify, api, options):
+    items = {"2": {"id": 50, "number": 2, "name": "theirs"}}
+
+    @api.route("POST /widgets")
+    def create(request):
+        items["102"] = {"id": 2, "number": 102} | request.json
+        return Reply(201, items["102"])
+
+    api.on("GET /widgets", lambda _: [*items.values()])
+    result = verify(widget(keys="list: GET /widgets"), options=options)
+
+    assert {request.method for request in api.writes} == {"POST"}
+    assert (result.failed, result.fixed) == (["create"], [])
+    assert "has its key as number" in result.out
+    assert 'shop_widget "2" wasn\'t deleted' in result.out
+
+
+@pytest.mark.parametrize(("flag", "failed"), [("", []), ("active: bool", ["gone"])])
+def test_a_flag_that_only_a_delete_turns_off_means_gone(verify, api, flag, failed):
+    widgets = api.collection("/widgets", store=lambda item: {"active": True} | item)
+    api.on("DELETE /widgets/{id}", lambda r: widgets.items[r.params["id"]].update(active=False) or 204)
+    result = verify(widget(flag), options=FIX)
+
+    assert result.failed == failed
+    assert ("response.object.active == `false`" in resource().get("gone", ())) == (not failed)
+
+
+def test_a_reply_is_not_complete_if_it_differs_from_a_read_after_a_removal(verify, api):
+    widgets = api.collection("/widgets", store=lambda item: item | {"note": item.get("note") or ""})
+
+    @api.route("PUT /widgets/{id}")
+    def update(request):
+        widgets.update(request)
+        return widgets.items[request.params["id"]] | {"note": request.json.get("note", "none")}
+
+    verify(widget("note: string"), "widget: {create: {name: a, note: x}, update: {note: y}}", FIX)
+
+    assert resource()["create"] == {"complete": True}
+    assert "update" not in resource()

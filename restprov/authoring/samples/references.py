@@ -231,7 +231,9 @@ def is_quantity(attribute: Attribute) -> bool:
     has_limits = rules.get("minimum", 1) != 1 or not _LIMITS.isdisjoint(rules)
     is_count = attribute.type.kind in ("integer", "number") and singularize(attribute.name) != attribute.name
     has_default = any(value for value in (*attribute.clear, attribute.default))
-    return bool(has_limits or is_count or has_default or _QUANTITY.search(attribute.name))
+    # A list such as `limit_tracks` holds what its last word names.
+    name = attribute.name.rpartition("_")[2] if attribute.type.inner else attribute.name
+    return bool(has_limits or is_count or has_default or _QUANTITY.search(name))
 
 
 def names_kind(attribute: Attribute) -> bool:

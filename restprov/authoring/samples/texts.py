@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 # Starts every name, so that whoever finds an object on a server knows where it came from.
 PREFIX = "restprov"
+DOMAIN = "example.com"
 _CHOICES = r"one of|(supported|allowed|valid|possible|permitted) (values|options|choices)"
 _CHOICES += r"|(should|must) be(?= ['\"])"
 
@@ -56,10 +57,10 @@ PATH = Kind("path", r"absolute path|json-pointer|start with .?/", lambda name, _
 URL = Kind(
     "url|uri|website|homepage|endpoint|link|remote_address",
     r"\b(url|uri)\b",
-    lambda name, _: f"https://example.com/{name}",
+    lambda name, _: f"https://{DOMAIN}/{name}",
 )
 KINDS = (
-    Kind("e?mail|e?mail_address", r"\be-?mail\b", lambda name, _: f"{name}@example.com"),
+    Kind("e?mail|e?mail_address", r"\be-?mail\b", lambda name, _: f"{name}@{DOMAIN}"),
     URL,
     Kind(
         "url_by_address",
@@ -77,10 +78,11 @@ KINDS = (
     Kind(
         "host|hostname|domain|fqdn|dns_name",
         r"\b(host ?name|fqdn|domain name)",
-        lambda name, _: f"{name}.example.com",
+        lambda name, _: f"{name}.{DOMAIN}",
     ),
-    Kind("absolute_host", r"trailing (dot|period)|canonical\b", lambda name, _: f"{name}.example.com."),
+    Kind("absolute_host", r"trailing (dot|period)|canonical\b", lambda name, _: f"{name}.{DOMAIN}."),
     Kind("colou?r", r"\bcolou?r\b|hexadecimal", lambda _, n: f"00aa{n % 256:02x}"),
+    Kind("css_color", r"\bcolou?r\b", lambda _, n: f"#00AA{n % 256:02X}"),
     Kind(
         "at|timestamp|expires|expiration|(start|end|scheduled)_time",
         r"date-?time|timestamp|rfc ?3339|parsing time",
@@ -88,6 +90,9 @@ KINDS = (
     ),
     Kind("date|day", r"\bdate\b", lambda _, n: _day(n)),
     Kind("time_of_day", r"^time$", lambda _, n: f"{n % 24:02}:00:00Z"),
+    Kind("clock_time", r"\bhh:[mh]m\b", lambda _, n: f"{n % 24:02}:00"),
+    # From the range that North America keeps for fiction.
+    Kind("(tele)?phone(_number)?", r"\bphone\b", lambda _, n: f"+120255501{n % 100:02}"),
     Kind("uu?id|guid", r"\b(uuid|guid)", lambda name, _: str(uuid.uuid5(uuid.NAMESPACE_DNS, name))),
     Kind("ttl|duration|interval|timeout", r"restprov-duration|\bduration\b.", lambda _, n: f"{n + 9}h0m0s"),
     Kind("iso_duration", r"^duration$|iso.?8601 duration", lambda _, n: f"PT{n + 9}H"),
@@ -103,7 +108,7 @@ KINDS = (
     Kind("format", r"content.type", lambda *_: "json", is_vague=True),
     Kind("language|locale", r"\blocale\b", _one_of("en", "fr", "de")),
     Kind("currency", r"\bcurrency\b", _one_of("EUR", "USD", "CHF")),
-    Kind("image", r"\bimage name", lambda name, _: f"example.com/{name}:1"),
+    Kind("image", r"\bimage name", lambda name, _: f"{DOMAIN}/{name}:1"),
     Kind("version", r"\bsem(ver|antic version)", lambda _, n: f"1.0.{n}"),
     Kind("base64", r"base.?64|\bbyte\b", lambda name, _: base64.b64encode(name.encode()).decode()),
     Kind("json", r"\bjson\b", lambda _, n: f'{{"{PREFIX}": {n}}}'),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, partial
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from rstr.xeger import Xeger
@@ -92,6 +92,8 @@ class Maker:
             inner = rules.get("additionalProperties" if type_.kind == "map" else "items")
             size = max(rules.get("minItems", 1), 1)
             for example in _examples(rules):
+                if isinstance(example, dict) and NAME.search(attribute.name):  # A name in each language.
+                    example = dict.fromkeys(islice(example, 1), self._numbered(number))
                 yield from (example[:size], example[1 : size + 1]) if isinstance(example, list) else [example]
             columns = (self._of_type(attribute, type_.inner, inner, number + i, hint) for i in range(size))
             for row in zip(*columns, strict=False):
@@ -179,7 +181,8 @@ def is_valid(attribute: Attribute, data: Any) -> bool:
 def key_of(holder: Attribute, name: str) -> Attribute:
     """Return an attribute that stands for one key of a map or a document."""
     type_ = holder.type.inner if holder.type.kind == "map" else None
-    return Attribute(name, type_ if type_ and type_ != DYNAMIC else STRING, holder.place, field=(name,))
+    type_ = type_ if type_ and type_ != DYNAMIC else STRING
+    return Attribute(name, type_, holder.place, field=(name,), sensitive=holder.sensitive)
 
 
 def _key(rules: dict[str, Any]) -> str:

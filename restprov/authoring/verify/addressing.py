@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from restprov.authoring.verify.edits import Edit, Revision
+from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.sources import as_list
 
 # The attributes that may name an object in a path, the likeliest first.
 _KEYS = ("id", "uuid", "uid", "slug", "key", "name")
+_OTHER_KEYS = ("pk", "number", "index", "iid", "code")
 
 
 def by_other_keys(revision: Revision, values: Object) -> Iterator[Edit]:
@@ -38,6 +40,23 @@ def by_list(revision: Revision) -> Iterator[Edit]:
     if "path" in spell_out(as_list(revision.data.get("read", {}))[0]):
         keys |= _with_paths(revision, ("update", "delete"), str) | {"identity": list(entry.identity)}
     yield Edit(entry.place, keys)
+
+
+def rival_key(obj: TestObject) -> str | None:
+    """Name a field in which another item of the list has the key that ends the object's paths.
+
+    If the object's own read finds nothing, the paths may take that field, and a write would hit that item.
+    """
+    entry, call = obj.entry, obj.call()
+    if "list" not in entry.requests or not entry.identity:
+        return None
+    own = str(obj.state[entry.identity[-1]])
+    for item in obj.items(obj.state):
+        is_other = str(item.values(call, strict=False)[entry.identity[-1]]) != own
+        for field, value in item.object.items() if is_other and isinstance(item.object, dict) else ():
+            if str(value) == own and field.lower() in (*_KEYS, *_OTHER_KEYS):
+                return str(field)
+    return None
 
 
 def _replacing(placeholder: re.Pattern[str], name: str) -> Callable[[str], str]:

@@ -14,7 +14,8 @@ from restprov.authoring.verify.complaints import IMMUTABLE, REFUSES_CHANGE, Refu
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.slots import slots_of
-from restprov.authoring.verify.testobject import RoundTrip, TestObject
+from restprov.authoring.verify.testobject import TestObject
+from restprov.authoring.verify.trial import RoundTrip
 from restprov.authoring.verify.update import only_changes
 from restprov.authoring.verify.value_fixes import GENERATED, shown, values_of
 from restprov.mapping.mapper.compare import json_data

@@ -53,7 +53,8 @@ IMMUTABLE = re.compile(
 )
 REFUSES_CHANGE = "The API says that it can't change. With this, a change replaces the object."
 REQUIRED = re.compile(
-    r"(?i)required|missing|blank|empty|null|must (be )?(specif|provid|suppl|set|ha)|needed|at least (1|one) "
+    r"(?i)required|requires? an? |missing|blank|empty|null|must (be )?(specif|provid|suppl|set|ha)|needed"
+    r"|at least (1|one) "
 )
 _MISSING = re.compile(r"(?i)required|missing")
 UNWANTED = re.compile(

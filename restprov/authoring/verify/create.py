@@ -10,6 +10,8 @@ from restprov.api.reply import Reply
 from restprov.api.report import Exchange
 from restprov.authoring.samples.safety import first_write
 from restprov.authoring.samples.texts import PREFIX
+from restprov.authoring.verify.addressing import rival_key
+from restprov.authoring.verify.edits import Revision
 from restprov.authoring.verify.existence_check import find_existing
 from restprov.authoring.verify.gone import existence_check_failed
 from restprov.authoring.verify.misfits import check_envelope
@@ -92,6 +94,8 @@ class CreateStep:
         try:
             if error := self._write():
                 fix = self._fix(error)
+                if isinstance(error, Gone) and obj.stored.state and (obj.entry.found_in_list or not fix):
+                    self._check_paths(before)
                 diagnostic = StepDiagnostic("create", self._request.place, first_paragraph(error), fix)
                 if not fix:
                     obj.trial.revision = before
@@ -114,6 +118,22 @@ class CreateStep:
         if self._reply and misread and self._obj.entry.readable:
             return self.recovery.fix(self._reply)
         return None
+
+    def _check_paths(self, unfixed: Revision) -> None:
+        """Raise, and forget the object, if its paths may lead to another. No read has confirmed them."""
+        obj, field = self._obj, None
+        with suppress(Diagnostic):
+            field = rival_key(obj)
+        if field:
+            label, obj.stored, obj.trial.revision = obj.label(obj.state), Stored(None), unfixed
+            obj.trial.is_stuck = True
+            obj.trial.result.left[self] = f"{label} wasn't deleted, as its path may lead to another object"
+            detail = (
+                f"Its read finds nothing, and another item of the list has its key as {field}. "
+                "Check which field the paths take."
+            )
+            error = NotOurs(f"The path of the {label} may lead to another object.", detail)
+            raise CreateFailed(error, StepDiagnostic("create", obj.entry.place, str(error)))
 
     def _write(self) -> Diagnostic | None:
         obj, call, error = self._obj, self._obj.call(), None

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from restprov.authoring.verify.clear import fix_removal
 from restprov.authoring.verify.results import Lineage, StepDiagnostic
-from restprov.authoring.verify.testobject import RoundTrip, TestObject
+from restprov.authoring.verify.testobject import TestObject
+from restprov.authoring.verify.trial import RoundTrip
 from restprov.authoring.verify.value_fixes import Another, FixFinder, shown
 from restprov.lifecycle.differences import Difference
 from restprov.mapping.mapper.walk import Object

@@ -1,5 +1,6 @@
 """The `gone` step: checks that the mapping recognizes a deleted object, and finds the fix if not."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from restprov.authoring.verify.results import Fix, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Entry
 from restprov.mapping.sources import as_list
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
@@ -33,6 +35,7 @@ _MAY_BE_FORBIDDEN = (
     " but also one that you have only lost the right to see."
 )
 _DELETED_WORDS = ("delet", "remov", "destroy", "archiv", "trash", "terminat", "revok", "cancel", "purg")
+_ALIVE = re.compile(r"(?i)(is_?)?(active|alive)")
 
 
 def is_gone(obj: TestObject, revision: Revision | None = None, values: Object | None = None) -> bool:
@@ -88,7 +91,7 @@ def check_gone(
         edit = Edit(obj.entry.requests["delete"][-1].place, {"wait": {"until": "gone"}})
         fix = obj.try_edit(edit, "It was gone a little later.", bool)
     else:
-        marks = _soft_delete_conditions(last_read.object if last_read else None, obj.read().object)
+        marks = _soft_delete_conditions(obj.entry, last_read.object if last_read else None, obj.read().object)
         fix = _gone_fix(obj, [*_conditions(found.reply), *marks], _TELLS_APART)
     return bool(fix), StepDiagnostic("gone", place, f"After the delete, {found.reply} with the object.", fix)
 
@@ -110,8 +113,7 @@ def _check_failed_read(
     trial.read_fails_when_gone = True
     evidence = "The list had the object with all that a read gave, and lacks it now."
     if fix := obj.first_fix(by_list(obj.revision), evidence, bool) if was_listed else None:
-        alike = (t for t in trial.shared.standing.values() if t.sample.resource == trial.sample.resource)
-        for result in (one.result for one in (trial, *alike)):
+        for result in (one.result for one in (trial, *trial.alike)):
             result.diagnostics = [one for one in result.diagnostics if one.detail != detail]
     return True, StepDiagnostic("gone", place, detail, fix)
 
@@ -144,8 +146,10 @@ def _conditions(reply: Reply) -> list[int | str]:
     return [f"response.status == `{reply.status}` && !(response.object)"] if not reply.object else []
 
 
-def _soft_delete_conditions(before: Any, after: Any) -> Iterator[str]:
+def _soft_delete_conditions(entry: Entry, before: Any, after: Any) -> Iterator[str]:
     """Yield a `gone` condition for each field that a soft delete may have set."""
+    # Whoever may turn such a flag off may turn it on again, so that object isn't gone.
+    settable = [attribute.field for attribute in entry.attributes if attribute.configurable]
     for field, value in every_field(after):
         old, path = dig(before, field), f"response.object.{field_path(field)}"
         if value == old or isinstance(value, dict | list):
@@ -154,6 +158,8 @@ def _soft_delete_conditions(before: Any, after: Any) -> Iterator[str]:
             yield path
         elif isinstance(value, str) and any(ending in value.lower() for ending in _DELETED_WORDS):
             yield f"{path} == {_literal(value)}"
+        elif old is True and value is False and _ALIVE.fullmatch(field[-1]) and field not in settable:
+            yield f"{path} == `false`"
 
 
 def _literal(data: Any) -> str:

@@ -24,6 +24,7 @@ from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.slots import Slot
 from restprov.authoring.verify.trial import Trial
+from restprov.mapping.language.template import Template
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Attribute, Entry
 from restprov.values.diagnostics import Diagnostic
@@ -41,6 +42,7 @@ _SUFFIX = re.compile(r"_(id|uuid|key|code|slug|name)$")
 _KEYS = ("id", "uuid", "key", "code", "slug", "name")
 _MOST_LISTS = 2
 _MOST_ITEMS = 3
+_LEAST_IN_SCOPE, _SHARE_IN_SCOPE = 5, 0.75
 
 
 class Lookups:
@@ -88,7 +90,13 @@ class Lookups:
             return _MOST_ITEMS if _TERMS.fullmatch(noun) or noun == "environment" else 0
         # At the end of the path, it would be the object that is written.
         is_last = attribute.name == names[-1] and create.path.text.rstrip("/").endswith("}")
-        return int(bool(_PARENTS.fullmatch(noun)) and not is_last)
+        is_parent = _PARENTS.fullmatch(noun) or (attribute.name == names[0] and self._is_scope(create.path))
+        return int(bool(is_parent) and not is_last)
+
+    def _is_scope(self, path: Template) -> bool:
+        """Whether nearly all resources lie below the path's first placeholder, as they do below a tenant."""
+        starts = [first_write(one).path.parts[0] for one in self._trial.sample.references.resources.values()]
+        return starts.count(path.parts[0]) >= max(_LEAST_IN_SCOPE, _SHARE_IN_SCOPE * len(starts))
 
     def _lists(self, noun: str) -> Iterator[Entry]:
         """Yield the data sources that list such things with no argument, the nearest first."""

@@ -18,6 +18,7 @@ from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import Trial
 from restprov.lifecycle.provenance import NotOurs
 from restprov.values.diagnostics import Diagnostic
+from restprov.values.documents import ABSENT
 from restprov.values.paths import path_text
 
 _CONDITION = re.compile(r"(?i)\b(or|if|when|unless|either|for)\b")
@@ -93,6 +94,8 @@ def _needed(trial: Trial, full: Values, spare: list[Slot], error: Diagnostic) ->
 def _check_required(trial: Trial, full: Values, slot: Slot) -> Iterator[StepDiagnostic]:
     """Report an attribute that the API wants although it gets all the others, and for no reason in them."""
     values, attribute = without(full, [slot]), slot.attribute
+    if any(slot.get(one.created) is ABSENT for one in trial.alike):
+        return  # Such an object was made without it, so this one is refused as its duplicate.
     if variants_of(attribute) or not trial.may_make_more or not (error := refusal_of(trial, values)):
         return
     slots = list(slots_of(trial.revision.entry.attributes, full))

@@ -49,9 +49,11 @@ def kinds_of_object(
     # With no ID to give, the object needn't be there.
     known = made if identifier else [*made, *trial.shared.samples.values()]
     by_resource = {s.resource: s for s in reversed(known) if len(s.revision.entry.identity) == 1}
+    # With no ID it applies to all objects of a kind, as a rule does, so a kind that few use is the safest.
+    order = -1 if identifier else 1
     ranked = sorted(
         by_resource.values(),
-        key=lambda s: (s not in made, s.resource.rpartition("_")[2] not in words, -uses.count(s.name)),
+        key=lambda s: (s not in made, s.resource.rpartition("_")[2] not in words, order * uses.count(s.name)),
     )
     spelled = [(s, _spellings(s.revision.entry)[0]) for s in ranked[:_MOST_KINDS]]
     spelled[3:3] = [(s, other) for s in ranked[:1] for other in _spellings(s.revision.entry)[1:]]

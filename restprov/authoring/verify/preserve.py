@@ -10,7 +10,8 @@ from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.lifetime import scratch
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.slots import renamed
-from restprov.authoring.verify.testobject import RoundTrip, TestObject
+from restprov.authoring.verify.testobject import TestObject
+from restprov.authoring.verify.trial import RoundTrip
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.carry import Carried, Source
 from restprov.mapping.mapper.flatten import named_fields

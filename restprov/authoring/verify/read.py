@@ -7,7 +7,8 @@ from restprov.api.found import Found
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import Lineage, StepDiagnostic
-from restprov.authoring.verify.testobject import RoundTrip, TestObject
+from restprov.authoring.verify.testobject import TestObject
+from restprov.authoring.verify.trial import RoundTrip
 from restprov.authoring.verify.value_fixes import values_of
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import equivalent
@@ -138,20 +139,21 @@ def complete_reply_tips(obj: TestObject) -> Iterator[StepDiagnostic]:
         if trip.step == "read" or not (trip.found and (written := _written(obj, trip))) or trip.unmet:
             continue
         request, reply = written
-        is_whole = shows_everything(obj, reply) and not differing_attributes(
-            obj, reply, trip.found, is_latest=False
-        )
-        if (
-            is_whole
-            and not request.complete
-            and request.place not in doubted
-            and obj.trial.is_last_of_resource
-        ):
+        if request.complete or request.place in doubted or not obj.trial.is_last_of_resource:
+            continue
+        # A reply may differ from a read only where a value is left out or removed.
+        alike = (one for one in obj.trial.writes if one.is_create == trip.is_create)
+        if shows_everything(obj, reply) and all(_reads_as_replied(obj, one) for one in (trip, *alike)):
             edit = Edit(request.place, {"complete": True})
             if fix := obj.try_edit(edit, "Its reply has every attribute, each as a read gives it.", bool):
                 yield StepDiagnostic(
                     trip.step, request.place, "The read after it could be saved.", fix, is_tip=True
                 )
+
+
+def _reads_as_replied(obj: TestObject, trip: RoundTrip) -> bool:
+    written = _written(obj, trip)
+    return not (written and trip.found and differing_attributes(obj, written[1], trip.found, is_latest=False))
 
 
 def _written(obj: TestObject, trip: RoundTrip) -> tuple[Request, Found] | None:

@@ -5,6 +5,7 @@ Each is an earlier sample's object, or a spare that is made for this sample. Non
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, takewhile
 from typing import Any
 
@@ -12,8 +13,8 @@ from inflection import singularize
 
 from restprov.authoring.samples.draft import collected
 from restprov.authoring.samples.references import looks_like_id, shared_words, value_rules
-from restprov.authoring.samples.texts import PREFIX
-from restprov.authoring.samples.unused_ids import NOT_FOUND
+from restprov.authoring.samples.texts import DOMAIN, PREFIX
+from restprov.authoring.samples.unused_ids import NOT_FOUND, is_unused_id
 from restprov.authoring.samples.values import NAME
 from restprov.authoring.verify.complaints import DUPLICATE, UUID, Complaint, words_of
 from restprov.authoring.verify.configurations import has_reference, redirected, referred_samples
@@ -89,13 +90,25 @@ class Referents:
         known = {self._shared.samples[name].resource for name in referred_samples(slot.get(values))}
         opening = words_of(re.sub(rf"(?i){PREFIX}[\w-]*|{UUID.pattern}", "", text))[:_OPENING_WORDS]
         words = [*takewhile(lambda word: word not in _AFTER_SUBJECT, opening)]
+        named = partial(self._trial.sample.references.mentioned, self._trial.revision.entry)
+        # As in "The shelf that holds it".
+        subject = words_of(slot.attribute.description)[:2] if is_unused_id(slot.get(values)) else []
         # Only the likeliest, since the number of one kind of object may be that of somebody's of another.
-        for entry in self._trial.sample.references.mentioned(self._trial.revision.entry, words)[:1]:
+        for entry in (named(words) or named(subject))[:1]:
+            yield from _each(slot, self._in_domain_of(entry.name, slot.get(values)))
             for key in entry.identity[-1:] if entry.name not in known else ():
                 yield from _each(slot, islice(self._texts(entry.name, key, may_make=True), 1))
         is_uuid = value_rules(slot.attribute).get("format") == "uuid"
         if is_uuid and slot.attribute.required and not self._target(slot.attribute):
             yield from _each(slot, islice(self._uuids(), _MOST_VARIANTS))
+
+    def _in_domain_of(self, resource: str, old: Any) -> Iterator[str]:
+        """Yield a made-up host or mail address, moved into the domain that such an object is named after."""
+        own = str(old).removesuffix(DOMAIN)
+        for reference in islice(self._texts(resource, "name", may_make=True), own != str(old)):
+            (sample,) = referred_samples(reference)
+            if str(self._shared.made[sample].get("name")).rstrip(".").endswith(f".{DOMAIN}"):
+                yield own + reference
 
     def _uuids(self) -> Iterator[str]:
         """Yield a reference to one object of each other resource, if its ID can't be somebody else's too."""

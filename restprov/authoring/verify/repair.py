@@ -27,7 +27,7 @@ from restprov.authoring.verify.complaints import (
 )
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.create import NameTaken
-from restprov.authoring.verify.edits import Edit, retyped, sending
+from restprov.authoring.verify.edits import Edit, retyped, sending, sending_null
 from restprov.authoring.verify.referents import Proposal
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
@@ -141,6 +141,8 @@ class Repair:
         for field in refusal.unsent_missing[:_MOST_UNSENT] if self._step == "create" else ():
             if further := self._send(field, values, refusal):
                 return further
+        if self._step == "create" and (further := self._send_null(values, refusal)):
+            return further
         for slot, guess in self._guesses(values, refusal):
             other = self._try(guess)
             is_own = other and _is_own_objection(slot, values, refusal, other)
@@ -154,18 +156,41 @@ class Repair:
     def _send(self, field: str, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None] | None:
         """Make the mapping send a field that the API misses. Return what follows, if that is any progress."""
         before = self._trial.revision
-        if not ((edit := sending(before.entry, field)) and self._edit(edit)):
+        if not ((edit := sending(before.entry, field, self._trial.sample.references)) and self._edit(edit)):
             return None
         for slot in (slot for slot in self._slots(values) if slot.field == (field,)):
-            for proposal in islice(self._alternatives.values(Complaint(slot, ""), [], values), 1):
-                other = self._try(more := self._with(values, proposal))
-                if other is None or (other.status and other.signature not in self._signatures):
-                    detail = f"The mapping doesn't send {field}. {first_paragraph(refusal.error)}"
-                    fix = Fix(edit, "A create is accepted with it, and refused without.")
-                    self._additions.append(StepDiagnostic("create", before.entry.place, detail, fix))
-                    return more, other
+            # Only a complaint makes a spare.
+            text = refusal.text if self._alternatives.referents.is_reference(slot, values) else ""
+            for proposal in islice(self._alternatives.values(Complaint(slot, text), [], values), 1):
+                if further := self._try_addition(edit, field, self._with(values, proposal), refusal):
+                    return further
         self._trial.revision = before
         return None
+
+    def _send_null(self, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None] | None:
+        """Send null for an optional field that the API misses and no value suits, such as a root's parent."""
+        before = self._trial.revision
+        for slot, text, _ in refusal.certain:
+            is_missed = REQUIRED.search(text) and slot.get(values) is ABSENT and len(slot.field) == 1
+            if is_missed and self._edit(edit := sending_null(before.entry, slot.field[0])):
+                if further := self._try_addition(edit, slot.field[0], values, refusal):
+                    return further
+                self._trial.revision = before
+        return None
+
+    def _try_addition(
+        self, edit: Edit, field: str, values: Values, refusal: Refusal
+    ) -> tuple[Values, Refusal | None] | None:
+        """Try an edit that sends one more field, and keep its fix if the API's objection is another."""
+        other = self._try(values)
+        if other and (not other.status or other.signature in self._signatures):
+            return None
+        if other and "body" in edit.keys and any(one.slot.field == (field,) for one in other.certain):
+            return None
+        detail = f"The mapping doesn't send {field}. {first_paragraph(refusal.error)}"
+        fix = Fix(edit, "A create is accepted with it, and refused without.")
+        self._additions.append(StepDiagnostic("create", self._trial.revision.entry.place, detail, fix))
+        return values, other
 
     def _answer(self, complaint: Complaint, values: Values) -> Values:
         """Return the values with the next thing to try for one complaint. They stay if nothing is left."""

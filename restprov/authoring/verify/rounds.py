@@ -32,8 +32,10 @@ from restprov.authoring.verify.results import StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.settings import NoConsent
 from restprov.authoring.verify.side_effects import check_referred, restore_referred
+from restprov.authoring.verify.slots import plainest
 from restprov.authoring.verify.trial import Trial
 from restprov.authoring.verify.update import check_after_drift, fix_update
+from restprov.authoring.verify.witness import Harm, ends_with_object, find_harm
 from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
@@ -45,8 +47,9 @@ _NAME_KEPT = "A deleted object seems to keep its name, so each run needs others.
 class Round:
     """One object's way through the steps."""
 
-    def __init__(self, trial: Trial, lifetime: Lifetime) -> None:
+    def __init__(self, trial: Trial, lifetime: Lifetime, *, is_first: bool) -> None:
         self._trial, self._lifetime, self._obj = trial, lifetime, lifetime.obj
+        self._is_first = is_first
         self._reporter = DifferenceReporter(self._obj, partial(glimpse, trial))
         self._start = len(trial.result.diagnostics)
         # What the object has been given last, as the sample writes it and as a configuration.
@@ -54,6 +57,7 @@ class Round:
         self._config: Object = {}
         # Why the API has refused the update, if nothing got past that.
         self._refusal: Diagnostic | None = None
+        self._harm: Harm | None = None
         # The update's values were changed. The tries on the way may have changed the object.
         self._is_repaired = False
         self.is_create_refused = self._has_update_failed = False
@@ -68,8 +72,10 @@ class Round:
         trial.step("create", self._create(trial.created, "create"), announce=False)
         if not obj.round_trips or (obj.entry.readable and not trial.step("read", self._read())):
             return False
+        self._call_witness()
         if trial.updated != trial.created:
             trial.step("update", self._update())
+            self._call_witness()
         if not (obj.round_trips and obj.stored.state):
             return False
         if obj.entry.readable:
@@ -82,6 +88,9 @@ class Round:
     def amend(self) -> bool:
         """Change the sample for what this round has shown. Return whether another round is due."""
         fixed = [one for one in self.diagnostics if one.fix and one.step != "import"]
+        if self._harm:
+            self._trial.step("create", self._undo_harm(self._harm), announce=False)
+            return True
         if amend(self._obj, self._reporter.findings, fixed) or fixed or self._is_repaired:
             return True
         if self._refusal is None or self._trial.has_searched_both:
@@ -103,6 +112,25 @@ class Round:
         stuck, created = self._obj.unremovable, self._trial.created
         spare = {key: one for key, one in stuck.items() if may_repeat or key[0] not in created}
         return do_without(self._obj, spare, "no update removes it")
+
+    def _call_witness(self) -> None:
+        """In a sample's first round, see whether its optional values keep the API from other writes."""
+        trial, obj = self._trial, self._obj
+        has_choice = plainest(obj.entry.attributes, trial.updated) != trial.updated
+        if self._is_first and trial.fixing and trial.may_make_more and has_choice and obj.stored.state:
+            self._harm = self._harm or find_harm(trial)
+
+    def _undo_harm(self, harm: Harm) -> Iterator[StepDiagnostic]:
+        trial, before = self._trial, self._trial.created
+        if not (self._lifetime.remove() and ends_with_object(harm)):
+            return
+        repair_both(trial, harm)
+        lost = [name for name in before if trial.created.get(name) != before[name]]
+        trial.lost |= {(name,): "the API then refuses other objects" for name in lost}
+        outcome = f"The sample now does without its value of {', '.join(lost)}." if lost else ""
+        note = StepDiagnostic("create", trial.sample.place, f"{harm.summary} {outcome}".strip(), is_tip=True)
+        trial.given_up.append(note)
+        yield note
 
     def _spares_others(self) -> bool:
         """Take out the references that change other samples' objects. Return whether there were any."""

@@ -100,8 +100,7 @@ def _edits(obj: TestObject, attribute: Attribute) -> Iterator[Edit]:
     """Yield the edits that leave an unset value to the API, and under which a removal still works."""
     if attribute.type.inner or attribute.type.kind in ("dynamic", "json"):
         yield Edit(attribute.place, {"compare": "superset"})
-    alike = (t for t in obj.trial.shared.standing.values() if t.sample.resource == obj.trial.sample.resource)
-    if not any(attribute.lineage in trial.cleared for trial in alike):
+    if not any(attribute.lineage in trial.cleared for trial in obj.trial.alike):
         yield Edit(attribute.place, {"optional": True, "computed": True}, drops=("clear",))
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from restprov.api.call import Call
 from restprov.api.census import Census
@@ -15,7 +15,7 @@ from restprov.api.reply import Reply
 from restprov.api.report import Exchange, Report
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.results import Fix, Lineage, StepDiagnostic
-from restprov.authoring.verify.trial import Trial
+from restprov.authoring.verify.trial import RoundTrip, Trial
 from restprov.lifecycle.apply import apply
 from restprov.lifecycle.conditions import with_replacements
 from restprov.lifecycle.differences import Difference, DifferenceWarning
@@ -34,26 +34,6 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import map_scalars
 from restprov.values.log import log_traceback
 from restprov.values.types import Value, plain
-
-
-class RoundTrip(NamedTuple):
-    """A write, and what a read gave after it."""
-
-    step: str
-    config: Object
-    before: Stored
-    # None under `read: false`.
-    found: Found | None
-    # The replies to its writes; none if the plan was empty.
-    writes: list[Reply]
-    # The values that differed in apply's own read, just after the writes.
-    unmet: list[Difference]
-    # The configuration of the write before it, if there was one.
-    earlier: Object | None = None
-
-    @property
-    def is_create(self) -> bool:
-        return self.before.state is None
 
 
 class TestObject:
@@ -214,7 +194,8 @@ class TestObject:
         writes = [reply for reply in self.replies if not reply.request.safe]
         found = self._latest = self.read(revision) if self.entry.readable else None
         earlier = self.round_trips[-1].config if self.round_trips else None
-        return RoundTrip(step, config, before, found, writes, self._unmet, earlier)
+        self.trial.writes.append(trip := RoundTrip(step, config, before, found, writes, self._unmet, earlier))
+        return trip
 
     def apply(self, call: Call, config: Object | None, planned: Object | None) -> None:
         """Apply a plan and store the new state, then raise the apply's first error, if any."""

@@ -2,8 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from restprov.api.found import Found
+from restprov.api.reply import Reply
 from restprov.api.session import Session
 from restprov.authoring.samples.values import NAME
 from restprov.authoring.verify.configurations import referred_samples
@@ -11,11 +13,33 @@ from restprov.authoring.verify.edits import Revision
 from restprov.authoring.verify.results import Lineage, SampleResult, StepDiagnostic
 from restprov.authoring.verify.samples import Sample, Values
 from restprov.authoring.verify.slots import renamed
+from restprov.lifecycle.differences import Difference
+from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.redaction.secrets import Secrets
 from restprov.values.diagnostics import as_diagnostic
 from restprov.values.log import log_traceback
 from restprov.values.types import Value
+
+
+class RoundTrip(NamedTuple):
+    """A write, and what a read gave after it."""
+
+    step: str
+    config: Object
+    before: Stored
+    # None under `read: false`.
+    found: Found | None
+    # The replies to its writes; none if the plan was empty.
+    writes: list[Reply]
+    # The values that differed in apply's own read, just after the writes.
+    unmet: list[Difference]
+    # The configuration of the write before it, if there was one.
+    earlier: Object | None = None
+
+    @property
+    def is_create(self) -> bool:
+        return self.before.state is None
 
 
 class Ending(Protocol):
@@ -88,6 +112,8 @@ class Trial:
         self.given_up: list[StepDiagnostic] = []
         # By attribute, why the sample has lost a value of it, for a comment in the samples file.
         self.lost: dict[Lineage, str] = {}
+        # Every write to any of its objects.
+        self.writes: list[RoundTrip] = []
         # One for each object that the sample has begun to make.
         self.endings: list[Ending] = []
         # Of those, the one that stays until the end of the run.
@@ -100,6 +126,8 @@ class Trial:
         self.read_fails_when_gone = False
         # `--fix` has looked for a create's value that spoils every update, which is too dear to do twice.
         self.has_searched_both = False
+        # The API refuses a second object like its own, whatever other samples there are.
+        self.is_poor_witness = False
 
     @property
     def revision(self) -> Revision:
@@ -135,6 +163,13 @@ class Trial:
         """The states of the objects that earlier samples of the same resource have made."""
         samples, made = self.shared.samples, dict(self.shared.made)
         return [state for name, state in made.items() if samples[name].resource == self.sample.resource]
+
+    @property
+    def alike(self) -> list["Trial"]:
+        """The trials of the same resource whose objects are standing."""
+        return [
+            one for one in [*self.shared.standing.values()] if one.sample.resource == self.sample.resource
+        ]
 
     @property
     def may_make_more(self) -> bool:

@@ -9,7 +9,8 @@ from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import similarity, unmapped_fields
 from restprov.authoring.verify.results import Fix
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.testobject import RoundTrip, TestObject
+from restprov.authoring.verify.testobject import TestObject
+from restprov.authoring.verify.trial import RoundTrip
 from restprov.lifecycle.differences import Difference, fitting_comparison
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compare import json_data

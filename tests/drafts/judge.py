@@ -140,25 +140,36 @@ class Judge:
         self._apply("drift", updated)
 
     def _destroy(self, values):
-        """Destroy all. A plan from a copy of the state must then want to make each object again."""
-        alive = self._alive()
-        self._write(self.other, values, alive)
+        """Destroy children before their parents, so that no parent's delete can pass for a child's."""
+        left = self._alive()
+        self._write(self.other, values, left)
+        while left:
+            parents = set().union(*map(self._needs, left))
+            self._destroy_some({self._address(name) for name in left if name not in parents})
+            left = [name for name in left if name in parents]
+
+    def _destroy_some(self, addresses):
+        """Destroy these. A plan from a copy of the state must then find each of them gone."""
+        targets = [f"-target={address}" for address in addresses]
         shutil.copy(self.ours.directory / "terraform.tfstate", self.other.directory)
-        result = self.ours.destroy(SERIAL, fails=None)
+        result = self.ours.destroy(SERIAL, *targets, fails=None)
         for error in result.errors:
             self._fail(error.address, "destroy", error)
         kept = {warning.address for warning in result.warnings if "isn't deleted" in warning}
         # A plan with an error reports no drift, so each object whose read fails has to leave the state.
-        while (plan := self.other.plan("-refresh-only", fails=None)).errors:
+        while (plan := self.other.plan("-refresh-only", *targets, fails=None)).errors:
             for error in plan.errors:
                 self._fail(error.address, "destroy", error)
             self.other.run("state", "rm", *{error.address for error in plan.errors})
         drift = (message["change"] for message in plan.messages if message["type"] == "resource_drift")
         gone = {change["resource"]["addr"] for change in drift if change["action"] == "delete"}
-        for address in set(map(self._address, alive)) - gone - kept - self.ours.instances.keys():
+        stuck = addresses & self.ours.instances.keys()
+        for address in addresses - gone - kept - stuck:
             self._fail(address, "destroy", "no refresh finds it gone")
-        for address in self.ours.instances.keys() & set(map(self._address, alive)):
+        for address in stuck:
             self._fail(address, "destroy", "it is still in the state")
+        if stuck:
+            self.ours.run("state", "rm", *stuck)
 
     def _until_clean(self, stage, workspace, values, command, imports=None):
         """Run the command until it passes, without the samples that it fails on."""

@@ -59,6 +59,7 @@ class Alternatives:
             is_wanted = attribute.required or (old is ABSENT and REQUIRED.search(text))
             if is_wanted and "enum" not in value_rules(attribute) and not slot.is_key:
                 yield from ([(slot, new)] for new in self.lookups.values(slot, values) if new != old)
+            yield from self.referents.of_any_kind(complaint)
             yield from self._made_up(complaint, old) if _may_make_up(attribute, text) else ()
 
     def _made_up(self, complaint: Complaint, old: Any) -> Iterator[Proposal]:
@@ -82,11 +83,16 @@ class Alternatives:
         if PREFIX in old and len(old) > 1:
             yield [(slot.key(PREFIX), ABSENT)]
 
-    def put(self, values: Values, slot: Slot, value: Any) -> Values:
+    def taken(self, values: Values, proposal: Proposal) -> Values:
+        for slot, value in proposal:
+            values = self._put(values, slot, value)
+        return values
+
+    def _put(self, values: Values, slot: Slot, value: Any) -> Values:
         """Set a slot, with what the objects around it require."""
         if value is not ABSENT and slot.parent and slot.parent.get(values) is ABSENT:
             outer = slot.parent.attribute
-            values = self.put(
+            values = self._put(
                 values, slot.parent, collected(outer.type, self._filler.attributes(outer.children))
             )
         return slot.put(values, value)

@@ -19,7 +19,7 @@ from restprov.authoring.verify.memberships import members
 from restprov.authoring.verify.repair import Repair
 from restprov.authoring.verify.results import Lineage, StepDiagnostic
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import Slot, optional_slots, slots_of, without
+from restprov.authoring.verify.slots import Slot, optional_around, optional_slots, slots_of, without
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import Trial
 from restprov.authoring.verify.witness import Harm, find_harm
@@ -215,11 +215,12 @@ def _give_up(trial: Trial, slot: Slot, finding: Finding, *, is_new_value: bool) 
     # Each further choice takes a round, so only a short list is gone through.
     is_short = 0 < len((attribute.validate or {}).get("enum", ())) <= _FEW_CHOICES
     has_next_choice = is_short and difference.found is not None and _next_value(trial, slot) is not None
+    holders = (one for one in optional_around(slot.parent) if one.attribute.lineage not in trial.needed)
     if is_new_value:
         trial.updated = _set(trial.updated, slot, slot.get(trial.created))
     elif attribute.optional and (is_reference or not (attribute.lineage in trial.needed or has_next_choice)):
         trial.created, trial.updated = without(trial.created, [slot]), without(trial.updated, [slot])
-    elif difference.found is None and (holder := _optional_around(trial, slot)):
+    elif difference.found is None and (holder := next(holders, None)):
         trial.created, trial.updated = without(trial.created, [holder]), without(trial.updated, [holder])
     elif (value := _theirs(difference) or _next_value(trial, slot)) is not None:
         trial.created, trial.updated = _set(trial.created, slot, value), _set(trial.updated, slot, value)
@@ -227,14 +228,6 @@ def _give_up(trial: Trial, slot: Slot, finding: Finding, *, is_new_value: bool) 
         trial.lost[attribute.lineage] = "the API didn't keep it" + " in an update" * is_new_value
         # That an API ignores a made-up text is no fault of the mapping.
         _keep_reported(trial, diagnostic, is_tip=PREFIX in str(difference.wanted))
-
-
-def _optional_around(trial: Trial, slot: Slot) -> Slot | None:
-    """Return the nearest object around the slot that the sample can do without."""
-    holder = slot.parent
-    while holder and not (holder.attribute.optional and holder.attribute.lineage not in trial.needed):
-        holder = holder.parent
-    return holder
 
 
 def _keep_reported(trial: Trial, diagnostic: StepDiagnostic, *, is_tip: bool) -> None:

@@ -2,23 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from inflection import underscore
-
-from restprov.authoring.generate.secrecy import is_secret_name
-from restprov.authoring.samples.references import References
-from restprov.authoring.samples.safety import first_write
 from restprov.authoring.yaml_edits import one_line
 from restprov.mapping.catalog import Lazy, Mapping
 from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.document import Document
 from restprov.mapping.errors import MappingErrors
-from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.compiled import Mapper
 from restprov.mapping.model import Attribute, Entry
 from restprov.mapping.source_location import SourceLocation, Steps
 from restprov.values.documents import dig
 from restprov.values.jsontext import dump_json, parse_json
-from restprov.values.types import INTEGER
 
 
 class Edit(NamedTuple):
@@ -88,28 +81,6 @@ class Revision:
 def retyped(attribute: Attribute, type_: str) -> Edit:
     """Return the edit that gives an attribute another type, without the keys that went with the old."""
     return Edit(attribute.place, {"type": type_}, drops=("attributes", "validate", "compare", "key", "clear"))
-
-
-def sending(entry: Entry, field: str, references: References) -> Edit | None:
-    """Return the edit that makes a computed or unmapped field a required attribute."""
-    known = next((a for a in entry.attributes if a.field == (field,)), None)
-    if known:
-        return Edit(known.place, {"required": True}, drops=("computed", "stable"))
-    name = underscore(field)
-    if any(a.name == name for a in entry.attributes):
-        return None
-    place = entry.place.at("attributes", name)
-    is_number = references.of(entry, Attribute(name, INTEGER, place, lineage=(name,), required=True))
-    spelling = {"field": field_path((field,))} if name != field else {}
-    secrecy = {"sensitive": True} if is_secret_name(name) and not is_number else {}
-    return Edit(place, {"type": "integer" if is_number else "string", "required": True} | secrecy | spelling)
-
-
-def sending_null(entry: Entry, field: str) -> Edit:
-    """Return the edit under which a create sends null for a field that the configuration leaves out."""
-    create = first_write(entry)
-    body = create.body.text if create.body else "fields"
-    return Edit(create.place, {"body": f"merge({{{field_path((field,))}: `null`}}, {body})"})
 
 
 def _changed(node: Any, steps: Steps, edit: Edit) -> Any:

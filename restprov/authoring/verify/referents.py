@@ -65,6 +65,7 @@ class Referents:
         through = members(self._trial, attribute) if has_reference(old) else ()
         yield from _each(slot, islice(through, _MOST_MEMBERS))
         yield from self.mentioned(complaint, values)
+        yield from self.of_any_kind(complaint)
         yield from _each(slot, self._by_name(attribute, old, text))
         yield from self._other_objects(complaint, siblings, values)
         if self._is_dispensable(slot, values):
@@ -98,8 +99,12 @@ class Referents:
             yield from _each(slot, self._in_domain_of(entry.name, slot.get(values)))
             for key in entry.identity[-1:] if entry.name not in known else ():
                 yield from _each(slot, islice(self._texts(entry.name, key, may_make=True), 1))
+
+    def of_any_kind(self, complaint: Complaint) -> Iterator[Proposal]:
+        """Yield references to objects of several kinds, for a required UUID that the API hasn't found."""
+        slot, text, _ = complaint
         is_uuid = value_rules(slot.attribute).get("format") == "uuid"
-        if is_uuid and slot.attribute.required and not self._target(slot.attribute):
+        if is_uuid and slot.attribute.required and _NO_SUCH.search(text) and not self._target(slot.attribute):
             yield from _each(slot, islice(self._uuids(), _MOST_VARIANTS))
 
     def _in_domain_of(self, resource: str, old: Any) -> Iterator[str]:

@@ -27,11 +27,12 @@ from restprov.authoring.verify.complaints import (
 )
 from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.create import NameTaken
-from restprov.authoring.verify.edits import Edit, retyped, sending, sending_null
+from restprov.authoring.verify.edits import Edit, retyped
+from restprov.authoring.verify.missing_fields import additions
 from restprov.authoring.verify.referents import Proposal
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import Slot, optional_slots, renamed, slots_of
+from restprov.authoring.verify.slots import Slot, optional_around, optional_slots, renamed, slots_of
 from restprov.authoring.verify.trial import Trial
 from restprov.mapping.model import attribute_at
 from restprov.mapping.source_location import Steps
@@ -45,7 +46,6 @@ MAX_WRITES = 90
 # How many other values an optional attribute gets before it is given up.
 _OPTIONAL_TRIES = 2
 _GUESSES_EACH = 5
-_MOST_UNSENT = 3
 _NOT_FOUND = 404
 _EXPECTED_TYPE = r"(?i)(?:expected|valid|must be|should be|of type)\W+(?:an? )?(?:valid )?(\w+)"
 _TYPES = {
@@ -138,10 +138,7 @@ class Repair:
             changed = self._answer(Complaint(culprit, refusal.text), values)
         if changed != values:
             return changed, self._try(changed)
-        for field in refusal.unsent_missing[:_MOST_UNSENT] if self._step == "create" else ():
-            if further := self._send(field, values, refusal):
-                return further
-        if self._step == "create" and (further := self._send_null(values, refusal)):
+        if self._step == "create" and (further := self._add_field(values, refusal)):
             return further
         for slot, guess in self._guesses(values, refusal):
             other = self._try(guess)
@@ -153,44 +150,21 @@ class Repair:
                 return guess, other
         raise _GiveUp
 
-    def _send(self, field: str, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None] | None:
+    def _add_field(self, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None] | None:
         """Make the mapping send a field that the API misses. Return what follows, if that is any progress."""
-        before = self._trial.revision
-        if not ((edit := sending(before.entry, field, self._trial.sample.references)) and self._edit(edit)):
-            return None
-        for slot in (slot for slot in self._slots(values) if slot.field == (field,)):
-            # Only a complaint makes a spare.
-            text = refusal.text if self._alternatives.referents.is_reference(slot, values) else ""
-            for proposal in islice(self._alternatives.values(Complaint(slot, text), [], values), 1):
-                if further := self._try_addition(edit, field, self._with(values, proposal), refusal):
-                    return further
-        self._trial.revision = before
+        trial, before = self._trial, self._trial.revision
+        for addition in additions(trial, self._alternatives, refusal, values):
+            trial.revision = addition.revision
+            other = self._try(addition.values)
+            blamed = [one.slot.field for one in other.certain] if other and addition.is_null else []
+            is_new = other is None or (other.status and other.signature not in self._signatures)
+            if is_new and (addition.field,) not in blamed:
+                detail = f"The mapping doesn't send {addition.field}. {first_paragraph(refusal.error)}"
+                fix = Fix(addition.edit, "A create is accepted with it, and refused without.")
+                self._additions.append(StepDiagnostic("create", before.entry.place, detail, fix))
+                return addition.values, other
+            trial.revision = before
         return None
-
-    def _send_null(self, values: Values, refusal: Refusal) -> tuple[Values, Refusal | None] | None:
-        """Send null for an optional field that the API misses and no value suits, such as a root's parent."""
-        before = self._trial.revision
-        for slot, text, _ in refusal.certain:
-            is_missed = REQUIRED.search(text) and slot.get(values) is ABSENT and len(slot.field) == 1
-            if is_missed and self._edit(edit := sending_null(before.entry, slot.field[0])):
-                if further := self._try_addition(edit, slot.field[0], values, refusal):
-                    return further
-                self._trial.revision = before
-        return None
-
-    def _try_addition(
-        self, edit: Edit, field: str, values: Values, refusal: Refusal
-    ) -> tuple[Values, Refusal | None] | None:
-        """Try an edit that sends one more field, and keep its fix if the API's objection is another."""
-        other = self._try(values)
-        if other and (not other.status or other.signature in self._signatures):
-            return None
-        if other and "body" in edit.keys and any(one.slot.field == (field,) for one in other.certain):
-            return None
-        detail = f"The mapping doesn't send {field}. {first_paragraph(refusal.error)}"
-        fix = Fix(edit, "A create is accepted with it, and refused without.")
-        self._additions.append(StepDiagnostic("create", self._trial.revision.entry.place, detail, fix))
-        return values, other
 
     def _answer(self, complaint: Complaint, values: Values) -> Values:
         """Return the values with the next thing to try for one complaint. They stay if nothing is left."""
@@ -214,7 +188,7 @@ class Repair:
             self._proposals(complaint, values) if len(tried) < _OPTIONAL_TRIES or not holder else ()
         ):
             is_new = proposal not in tried and proposal != [(slot, slot.get(self._accepted))]
-            if is_new and (changed := self._with(values, proposal)) != values:
+            if is_new and (changed := self._alternatives.taken(values, proposal)) != values:
                 tried += [proposal]
                 return changed
         return self._reverted(values, [holder]) if holder else values
@@ -317,7 +291,7 @@ class Repair:
                 proposals = (p for p in proposals if all(out_of_reach(s.attribute, v) == v for s, v in p))
             is_likely = complaint in refusal.guesses or slot.steps in self._needed
             for proposal in islice(proposals, None if is_likely else _GUESSES_EACH if complaint.text else 1):
-                yield proposal[0][0], self._with(values, proposal)
+                yield proposal[0][0], self._alternatives.taken(values, proposal)
 
     def _suspects(
         self, values: Values, refusal: Refusal, kept: list[Slot], named: set[Steps]
@@ -351,21 +325,13 @@ class Repair:
 
     def _dispensable(self, slot: Slot | None) -> Slot | None:
         """Return the slot, or the nearest around it, that can go back to what is accepted."""
-        while slot and self._step == "create":
-            if slot.attribute.optional and not slot.attribute.in_path and slot.steps not in self._needed:
-                break
-            slot = slot.parent
-        return slot
+        spare = (one for one in optional_around(slot) if one.steps not in self._needed)
+        return next(spare, None) if self._step == "create" else slot
 
     def _reverted(self, values: Values, slots: list[Slot]) -> Values:
         for slot in slots:
             if slot.get(values) != slot.get(self._accepted):
                 values = slot.put(values, slot.get(self._accepted))
-        return values
-
-    def _with(self, values: Values, proposal: Proposal) -> Values:
-        for slot, value in proposal:
-            values = self._alternatives.put(values, slot, value)
         return values
 
     def _try(self, values: Values) -> Refusal | None:

@@ -40,7 +40,7 @@ def check_referred(obj: TestObject) -> Iterator[StepDiagnostic]:
     for name in sorted(referred_samples(trial.updated)):
         with trial.shared.lock:
             other = standing_object(trial.shared, name)
-            changed = _changed(other)[1] if other else {}
+            changed = _changed(other) if other else {}
         if not changed:
             continue
         for slot in (s for s in optional if name in referred_samples(s.get(trial.updated))):
@@ -55,7 +55,7 @@ def restore_referred(obj: TestObject) -> None:
     shared = obj.trial.shared
     for name in sorted(referred_samples(obj.trial.sample.data)):
         with shared.lock, suppress(Diagnostic):  # The last check reports what stays.
-            if (other := standing_object(shared, name)) and _changed(other)[1]:
+            if (other := standing_object(shared, name)) and _changed(other):
                 other.forget_latest()
                 other.write("read", other.trial.config(other.trial.updated))
 
@@ -65,21 +65,21 @@ def check_at_rest(obj: TestObject) -> Iterator[StepDiagnostic]:
     if not (obj.entry.readable and obj.stored.state):
         return
     try:
-        data = obj.read().object
+        before, found = obj.latest(), obj.read()
     except Gone:
         if not obj.trial.result.mismatches:  # Else its own steps may have put it out of reach.
             yield StepDiagnostic("read", obj.entry.place, _VANISHED)
         return
     # A list that was empty may show its elements only now.
     known = {one.place.steps for one in obj.trial.result.diagnostics if one.step == "read" and not one.fix}
-    misfits = [*check_types_in(obj, obj.trial.config(obj.trial.updated), data)]
+    misfits = [*check_types_in(obj, obj.trial.config(obj.trial.updated), found.object)]
     yield from (one for one in misfits if one.place.steps not in known)
     if any(one.fix for one in misfits):
         return  # The state is of the old types.
-    found, changed = _changed(obj)
+    changed = _changed_between(obj, before, found)
 
     def settles(lineage: Lineage, revision: Revision) -> bool:
-        return found is not None and lineage not in _planned(obj, found, revision)
+        return lineage not in _planned(obj, found, revision)
 
     configured = {}
     for lineage, leaf in changed.items():
@@ -104,18 +104,17 @@ def _edits(obj: TestObject, attribute: Attribute) -> Iterator[Edit]:
         yield Edit(attribute.place, {"optional": True, "computed": True}, drops=("clear",))
 
 
-def _changed(obj: TestObject) -> tuple[Found | None, dict[Lineage, Node]]:
+def _changed(obj: TestObject) -> dict[Lineage, Node]:
     """Read the object. Return what a plan would write now, and wouldn't after its sample's last write."""
-    if not (obj.entry.readable and obj.stored.state):
-        return None, {}
-    try:
-        known = _planned(obj, obj.latest(), obj.revision)
-        found = obj.read()
-        return found, {
-            key: leaf for key, leaf in _planned(obj, found, obj.revision).items() if key not in known
-        }
-    except Gone:  # The check at rest reports that.
-        return None, {}
+    with suppress(Gone):  # The check at rest reports that.
+        if obj.entry.readable and obj.stored.state:
+            return _changed_between(obj, obj.latest(), obj.read())
+    return {}
+
+
+def _changed_between(obj: TestObject, earlier: Found, later: Found) -> dict[Lineage, Node]:
+    known = _planned(obj, earlier, obj.revision)
+    return {key: leaf for key, leaf in _planned(obj, later, obj.revision).items() if key not in known}
 
 
 def _planned(obj: TestObject, found: Found, revision: Revision) -> dict[Lineage, Node]:

@@ -26,6 +26,10 @@ class Slot(NamedTuple):
     def is_key(self) -> bool:
         return not self.attribute.lineage
 
+    @property
+    def is_optional(self) -> bool:
+        return self.attribute.optional and not self.attribute.in_path
+
     def get(self, values: Values) -> Any:
         """Return its value, or `ABSENT`."""
         return value_at(values, self.steps)
@@ -70,7 +74,14 @@ def slots_of(
 def optional_slots(attributes: Attributes, values: Values) -> list[Slot]:
     """Return the optional attributes that are set, and that no path needs."""
     slots = (slot for slot in slots_of(attributes, values) if slot.get(values) is not ABSENT)
-    return [slot for slot in slots if slot.attribute.optional and not slot.attribute.in_path]
+    return [slot for slot in slots if slot.is_optional]
+
+
+def optional_around(slot: Slot | None) -> Iterator[Slot]:
+    """Yield those that are optional of the slot and the objects around it, from the inside out."""
+    while slot:
+        yield from [slot] * slot.is_optional
+        slot = slot.parent
 
 
 def without(values: Values, slots: Iterable[Slot]) -> Values:

@@ -726,3 +726,11 @@ def test_a_pk_is_the_apis_although_a_schema_for_both_directions_requires_it(tmp_
         tmp_path, document(crud(ref("Widget")), {"Widget": record("pk", "name", pk=INTEGER, name=STRING)})
     )
     assert drafted.attributes()["pk"]["computed"] and "required" not in drafted.attributes()["pk"]
+
+
+def test_a_parent_named_in_short_is_of_the_kind_that_the_resource_is_named_after(tmp_path):
+    stored = record(id=ID, parent_group=record(id=ID, name=STRING))
+    paths = crud(stored, record("parent_group", parent_group=INTEGER), path="/dynamic-group-memberships")
+    paths |= crud(WIDGET, path="/groups") | crud(WIDGET, path="/dynamic-groups")
+    parent = Drafted(tmp_path, document(paths)).attributes("dynamic_group_membership")["parent_group"]
+    assert parent["validate"] == {"$comment": "refers to dynamic_group.id"}

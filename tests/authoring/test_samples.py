@@ -452,3 +452,11 @@ def test_a_list_of_numbers_is_no_quantity_for_an_earlier_word_of_its_name(draft)
 def test_a_name_by_language_has_the_prefix_under_the_examples_key(draft):
     title = "title: {type: map(string), required: true, validate: {examples: [{en: Hat, de: Hut}]}}"
     assert draft(widget(title))["widget"]["create"]["title"] == {"en": "restprov-widget-3"}
+
+
+def test_a_resources_own_name_refers_to_no_other_that_ends_alike(draft):
+    resources = """
+  image_file: {path: /files, attributes: {image_file_name: {type: string, required: true}}}
+  shelf_to_image_file: {path: /links, identity: [name], read: 'GET /links/{name}'}
+"""
+    assert "{" not in draft(SHOP + resources)["image_file"]["create"]["image_file_name"]

@@ -254,10 +254,11 @@ def test_a_reference_goes_to_the_resource_that_the_refusal_has_not_found(verify,
     assert saved()["port"]["create"]["vendor_id"] == "{maker.id}"
 
 
-def test_each_kind_of_a_parent_is_tried_until_one_will_do(verify, api):
+@pytest.mark.parametrize("refusal", ["That one won't do.", "No Rack matches. Name it by a unique key."])
+def test_each_kind_of_a_parent_is_tried_until_one_will_do(verify, api, refusal):
     def only_cooled(port, racks):
         is_cooled = racks.get(port.get("rack_id"), {}).get("kind") == "cooled"
-        return None if is_cooled else {"rack_id": ["That one won't do."]}
+        return None if is_cooled else {"rack_id": [refusal]}
 
     served = racked(api, only_cooled)
     mapping = RACKS.replace("rack_id: string", "rack_id: {type: string, required: true}")

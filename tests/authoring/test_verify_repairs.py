@@ -811,3 +811,21 @@ def test_a_removal_that_an_unchanged_value_spoils_sends_only_the_changes(verify,
 
     assert result.status == 0
     assert saved("mapping")["resources"]["widget"]["update"]["body"] == "changes.fields"
+
+
+def test_each_of_several_flags_of_which_the_api_wants_one_gets_its_clear(verify, api):
+    widgets = api.collection("/widgets", store=lambda item: {"up": False, "down": False} | item)
+
+    def check(request):
+        if nulls := [name for name, value in request.json.items() if value is None]:
+            return Reply(400, {name: ["This field may not be null."] for name in nulls})
+        flags = widgets.items.get(request.params.get("id"), {}) | request.json
+        return None if flags.get("up") or flags.get("down") else Reply(400, {"message": "Choose an event"})
+
+    api.on("POST /widgets", check)
+    api.on("PATCH /widgets/{id}", check)
+    samples = "widget: {create: {name: a, up: true, down: true}}"
+    result = verify(widget("up: bool\ndown: bool", "update: PATCH"), samples, FIX)
+
+    assert result.status == 0
+    assert {"give widget.up `clear: false`", "give widget.down `clear: false`"} <= {*result.fixed}

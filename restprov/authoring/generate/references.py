@@ -258,7 +258,10 @@ class _Index:
         own = words(source.item.noun)
         if name == "parent":
             return source.item.noun
-        nouns = ("_".join([*own[:length], singular(name)]) for length in range(len(own), 0, -1))
+        nouns = (
+            "_".join([*own[:length], singular(name.removeprefix("parent_"))])
+            for length in range(len(own), 0, -1)
+        )
         # The `site` of a `user_site` is no `user_site`.
         return next((noun for noun in nouns if noun in self._by_noun and noun != source.item.noun), name)
 

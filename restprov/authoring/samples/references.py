@@ -123,52 +123,33 @@ class References:
 
     def _by_name(self, entry: Entry, attribute: Attribute) -> Iterator[Reference]:
         """Yield the resources that names such as `site`, `site_id` and `parent_site_name` point to."""
-        name = singularize(attribute.name) if attribute.type.inner else attribute.name
-        name = name.replace("username", "user_name")
-        name = re.sub("_(identifier|pk)$", "_id", name) if attribute.in_path else name
-        suffix, stem = _SUFFIX.search(name), _SUFFIX.sub("", name)
+        name = _Name.of(attribute)
+        if _holds_plain_value(entry, attribute, name):
+            return
+        is_own_parent = name.stem == "parent" and not attribute.required
         is_number = attribute.type.innermost.kind == "integer"
-        # An optional text such as `label` is too often just text.
-        is_uuid = value_rules(attribute).get("format") == "uuid"
-        is_text = not (attribute.required or is_uuid or _reads_id(attribute)) or kinds_named(attribute.name)
-        if (is_text and not (suffix or is_number or attribute.in_path)) or _is_limited(attribute):
-            return
-        is_parent = attribute.name in entry.requests["create"][0].path.attributes
-        if not (suffix or is_number or is_uuid or is_parent) and may_name_secret(name):
-            return  # An `api_key` is its own, or one for some other service.
-        rules = attribute.validate or {}
-        if not (suffix or attribute.in_path) and (
-            rules.get("minimum") == 0 or "|" in rules.get("pattern", "")
-        ):
-            return  # It is an amount, such as a machine's `disk`, or a choice.
-        # With `owner_type` beside it, `owner_id` may name an object of any kind.
-        if suffix and is_number and any(a.name == f"{stem}_type" and names_kind(a) for a in entry.attributes):
-            return
-        # A user's `username` is its own, even where another path makes users too.
-        if suffix and entry.name.rpartition("_")[2] == stem and not attribute.in_path and suffix[1] == "name":
-            return
+        for other in [entry] if is_own_parent else self._targets(entry, attribute, name):
+            is_integer = {a.name: a.type.kind == "integer" for a in other.attributes}
+            keys = _likely_keys(other, attribute, name)
+            yield from (Reference(other.name, key) for key in keys if is_integer.get(key) is is_number)
+
+    def _targets(self, entry: Entry, attribute: Attribute, name: "_Name") -> list[Entry]:
+        """Return the resources that the name may stand for. The surer it is a key, the looser the match."""
+        stem, is_uuid = name.stem, _is_uuid(attribute)
+        is_number = attribute.type.innermost.kind == "integer" and not is_quantity(attribute)
+        is_key = attribute.required and (is_uuid or is_number)
         named = self._named(entry, stem)
-        if not named and (is_uuid or (suffix and suffix[1] == "id")):
+        if not named and (is_uuid or name.suffix == "id"):
             named = self._compounds(stem)
-        is_key = attribute.required and (is_uuid or (is_number and not is_quantity(attribute)))
-        if suffix or is_key:
+        if name.suffix or is_key:
             named += [other for other in self.resources.values() if stem.endswith(f"_{other.name}")]
         if is_key and _PERSON.search(stem):
             named += self._named(entry, "user")
-        if is_key and not suffix and stem == entry.name:  # As a language's `language` says which it is.
+        if is_key and not name.suffix and stem == entry.name:  # As a language's `language` says which it is.
             named += self._named(entry, f"{stem}_type")
-        is_own_key = attribute.lineage == tuple(entry.identity[-1:])
-        named = [
-            other for other in named if other.name != entry.name or not (attribute.required or is_own_key)
-        ]
-        for other in [entry] if stem == "parent" and not attribute.required else named:
-            wanted = [f"{stem}{suffix[1]}", suffix[1]] if suffix else []
-            is_name = suffix and suffix[1] in ("name", "slug") and not attribute.in_path
-            keys = [key for key in other.identity[-1:] if not is_name or other.attribute(key).configurable]
-            for key in (*wanted, *keys, *["id"] * (not is_name)):
-                kinds = [a.type.kind for a in other.attributes if a.name == key]
-                if kinds and (kinds[0] == "integer") == is_number:
-                    yield Reference(other.name, key)
+        # The first object of a kind has no other to refer to.
+        is_needed = attribute.required or attribute.lineage == tuple(entry.identity[-1:])
+        return [other for other in named if not (is_needed and other.name == entry.name)]
 
     def _compounds(self, stem: str) -> list[Entry]:
         """Return the resources whose last word ends so after another, as a `mealplan` is a `plan`."""
@@ -182,6 +163,56 @@ class References:
             return other.name != stem, -shared_words(other.name, entry.name), len(other.name)
 
         return sorted(self._by_ending.get(stem.replace("_", ""), ()), key=nearness)
+
+
+class _Name(NamedTuple):
+    """An attribute's name in the singular, as what it names and by which key: `site` and `id`."""
+
+    stem: str
+    suffix: str
+
+    @classmethod
+    def of(cls, attribute: Attribute) -> "_Name":
+        name = singularize(attribute.name) if attribute.type.inner else attribute.name
+        name = name.replace("username", "user_name")
+        name = re.sub("_(identifier|pk)$", "_id", name) if attribute.in_path else name
+        found = _SUFFIX.search(name)
+        return cls(name[: found.start()], found[1]) if found else cls(name, "")
+
+
+def _holds_plain_value(entry: Entry, attribute: Attribute, name: _Name) -> bool:
+    """Whether it names no object of one kind, even if it is called like a resource."""
+    is_number, rules = attribute.type.innermost.kind == "integer", attribute.validate or {}
+    if _is_limited(attribute):
+        return True
+    if name.suffix:
+        # A user's `username` is its own, even where another path makes users too.
+        is_own = (
+            name.suffix == "name" and f"_{entry.name}".endswith(f"_{name.stem}") and not attribute.in_path
+        )
+        # With `owner_type` beside it, `owner_id` may name an object of any kind.
+        has_kind = any(a.name == f"{name.stem}_type" and names_kind(a) for a in entry.attributes)
+        return is_own or (is_number and has_kind)
+    is_parent = attribute.name in entry.requests["create"][0].path.attributes
+    if may_name_secret(name.stem) and not (is_number or is_parent or _is_uuid(attribute)):
+        return True  # An `api_key` is its own, or one for some other service.
+    # An optional text such as `label` is too often just text.
+    is_text = not (attribute.required or _is_uuid(attribute) or _reads_id(attribute))
+    is_text = not is_number and (is_text or bool(kinds_named(attribute.name)))
+    is_amount, is_choice = rules.get("minimum") == 0, "|" in rules.get("pattern", "")
+    return not attribute.in_path and (is_text or is_amount or is_choice)
+
+
+def _likely_keys(target: Entry, attribute: Attribute, name: _Name) -> list[str]:
+    """Name the target's attributes that may have the value, the likeliest first."""
+    spelled = [f"{name.stem}{name.suffix}", name.suffix] if name.suffix else []
+    if name.suffix in ("name", "slug") and not attribute.in_path:
+        return [*spelled, *(key for key in target.identity[-1:] if target.attribute(key).required)]
+    return [*spelled, *target.identity[-1:], "id"]
+
+
+def _is_uuid(attribute: Attribute) -> bool:
+    return value_rules(attribute).get("format") == "uuid"
 
 
 def _is_limited(attribute: Attribute) -> bool:

@@ -66,6 +66,17 @@ def check_removals(obj: TestObject, config: Object, attributes: list[Attribute])
     yield from removals.check_all([attribute for attribute in attributes if attribute not in stuck])
 
 
+def check_stand_ins(obj: TestObject, config: Object) -> Iterator[StepDiagnostic]:
+    """Find the `clear` of each value that a create needs only while no other stands in for it.
+
+    Where the API wants one of several flags, each can still be turned off beside another.
+    """
+    for attribute in (a for a in obj.entry.attributes if a.lineage in obj.trial.needed):
+        is_plain = attribute.optional and not (attribute.computed or attribute.requires_replace)
+        if is_plain and attribute.updatable and attribute.returned == "always" and config[attribute.name]:
+            yield from _Removals(obj, config, [attribute]).check_if_possible(attribute)
+
+
 def _telling(obj: TestObject, config: Object, attributes: list[Attribute]) -> Object:
     """Return `config` with the create's value wherever its own is what a removal gives anyway."""
     created = obj.round_trips[0].config
@@ -146,6 +157,14 @@ class _Removals:
         if not fix:
             self._obj.unremovable[attribute.lineage] = diagnostic
         yield diagnostic
+
+    def check_if_possible(self, attribute: Attribute) -> Iterator[StepDiagnostic]:
+        """Report a failed removal only if a key mends it, since the API may well need the value."""
+        config, revision = _without(self._full, [attribute]), self._obj.revision
+        if self._replaces(config, revision) or self._is_cleared(attribute, config, revision):
+            return
+        if fix := self.fix(attribute, config):
+            yield StepDiagnostic("clear", attribute.place, f"Removing {attribute.name} failed.", fix)
 
     def _is_immutable(self, attribute: Attribute, error: Diagnostic) -> bool:
         """Whether the API says that it can't change, and no update has changed it."""

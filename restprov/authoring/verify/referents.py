@@ -44,6 +44,8 @@ class Referents:
     def __init__(self, trial: Trial) -> None:
         self._trial, self._shared = trial, trial.shared
         earlier = [trial.shared.samples[name] for name in trial.shared.earlier_than(trial.sample)]
+        # By a reference to an object's name, the one to its ID that it has replaced.
+        self._by_id: dict[str, Any] = {}
         # Those with no update go first, since they stay as they are.
         self.made = sorted(
             (s for s in earlier if s.name in trial.shared.made), key=lambda s: s.created != s.updated
@@ -61,6 +63,8 @@ class Referents:
     def proposals(self, complaint: Complaint, siblings: list[Slot], values: Values) -> Iterator[Proposal]:
         """Yield other references for a slot that `is_reference`, the likeliest first."""
         slot, text, _ = complaint
+        if _NO_SUCH.search(text) and (by_id := self._by_id.get(str(slot.get(values)))):
+            values = slot.put(values, by_id)  # Its name did no better, so other objects go by ID again.
         attribute, old = slot.attribute, slot.get(values)
         through = members(self._trial, attribute) if has_reference(old) else ()
         yield from _each(slot, islice(through, _MOST_MEMBERS))
@@ -73,7 +77,7 @@ class Referents:
         if target := self._target(attribute):
             yield from _each(slot, self._texts(*target, may_make=bool(text)))
         yield from _each(slot, self.names(attribute, text, old))
-        for name in sorted(referred_samples(old)) if text and not DUPLICATE.search(text) else ():
+        for name in sorted(referred_samples(old)) if text and not _is_taken(text) else ():
             for changes in islice(self._variants(name, text), _MOST_VARIANTS):
                 if spare := self._shared.make_spare(self._trial, name, str(changes), changes):
                     yield [(slot, redirected(old, name, spare))]
@@ -195,6 +199,7 @@ class Referents:
         is_open = is_open and not attribute.encode
         for sample in sorted(referred_samples(old)) if is_open and _NO_SUCH.search(text) else ():
             if "name" in self._shared.samples[sample].created:
+                self._by_id[str(collected(attribute.type, f"{{{sample}.name}}"))] = old
                 yield f"{{{sample}.name}}"
 
     def _other_objects(self, complaint: Complaint, slots: list[Slot], values: Values) -> Iterator[Proposal]:
@@ -210,7 +215,7 @@ class Referents:
                 for s in slots
                 if not s.attribute.children and not s.is_key and name in referred_samples(s.get(values))
             ]
-            if slot not in together or (is_dispensable and not DUPLICATE.search(complaint.text)):
+            if slot not in together or (is_dispensable and not _is_taken(complaint.text)):
                 continue
             changes = _asked_of(shared.standing.get(name), complaint.text)
             if changes and (spare := shared.make_spare(self._trial, name, str(slot.steps), changes)):
@@ -253,6 +258,11 @@ class Referents:
         """Whether it is a reference that the sample had better lose than aim at an object that changes."""
         is_drafted = has_reference(slot.get(values)) and has_reference(slot.get(self._trial.sample.created))
         return is_drafted and slot.attribute.optional and not slot.attribute.in_path
+
+
+def _is_taken(text: str) -> bool:
+    """Whether a refusal says that the object is in use. One that can't find it may speak of unique keys."""
+    return bool(DUPLICATE.search(text)) and not _NO_SUCH.search(text)
 
 
 def _each(slot: Slot, texts: Iterator[str]) -> Iterator[Proposal]:

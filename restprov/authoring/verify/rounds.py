@@ -12,7 +12,7 @@ from restprov.authoring.verify.amendments import (
     repair_update,
     with_creatable,
 )
-from restprov.authoring.verify.clear import check_removals, removable
+from restprov.authoring.verify.clear import check_removals, check_stand_ins, removable
 from restprov.authoring.verify.complaints import DUPLICATE, Refusal
 from restprov.authoring.verify.create import CreateFailed
 from restprov.authoring.verify.differences import DifferenceReporter
@@ -154,6 +154,8 @@ class Round:
         optional = [a for a in removable(obj, obj.entry.attributes, self._config) if a.lineage not in unfixed]
         if optional and not trial.step("clear", check_removals(obj, self._config, optional)):
             return
+        if trial.fixing and trial.needed and obj.entry.readable:
+            trial.step("clear", check_stand_ins(obj, self._config), announce=False)
         if trial.fixing:
             trial.step("create", check_duplicates(obj, self._values), announce=False)
         trial.step("create", complete_reply_tips(obj), announce=False)

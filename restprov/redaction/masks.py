@@ -12,7 +12,7 @@ _PROSE = r"[^\W\d_]{2}\S{0,40}\s{1,9}\S{0,40}[^\W\d_]{2}|\n"
 _STARS_AS_VALUE = r"""(?m)(=|:[ ]?["']|:)(\*{3,}+|•{3,}+)(?!\w)|[=:][ ]?["']?\*{3,}+$"""
 _PLACEHOLDER = r"(?i)[\W_]*redacted[\W_]*|[<\[($_]+(hidden|masked|filtered|sensitive|encrypted)[>\])$_]+"
 _SECRET_NAME = r"(?i)pass(word|wd|phrase)|secret|token|credential|(api|access|private|_|\A)key\Z"
-_SHORTENED = r"(?i)\.\.\.|…|\*\*|xxxx|\A\W*(hidden|masked|filtered|encrypted|\*)\W*\Z"
+_SHORTENED = r"(?i)\.\.\.|…|\*\*|xxxx|\A\W*(hidden|masked|filtered|encrypted|write.?only|\*)\W*\Z"
 
 
 @lru_cache(1024)  # The elements of a long array repeat a few names.

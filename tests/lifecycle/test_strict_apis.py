@@ -229,6 +229,7 @@ MASKS = [
     {"dsn": "host=db password=*** port=1"},
     {"pin": "REDACTED"},
     {"pin": "[redacted]"},
+    {"access_token": "write-only"},
     {"pin": "<hidden>"},
     {"token": "abc..."},
     {"apiKey": "abc…"},

@@ -1,6 +1,7 @@
 """What the requests of one provider configuration share."""
 
 import itertools
+import re
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -139,5 +140,7 @@ class Session:
         is_command = bool(self.settings.built_in("token_command"))
         attributes = tuple(a for a in provider.attributes if not (is_command and a.name == "token_command"))
         found = [*secrets_in(attributes, arguments), *provider.written_secrets]
-        found += [without_scheme(value) for value in (arguments["headers"] or {}).values() if value]
+        # An argument may be a header's whole value, as in `Bearer TOKEN`.
+        whole = [one for one in found if isinstance(one, str) and re.fullmatch(r"[A-Za-z-]+ \S{8,}", one)]
+        found += [without_scheme(one) for one in (*whole, *(arguments["headers"] or {}).values()) if one]
         return found + [password_in(arguments[name] or "") for name in ("base_url", "proxy")]

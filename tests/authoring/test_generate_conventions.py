@@ -696,10 +696,8 @@ def test_without_a_scheme_the_environment_may_give_the_header(tmp_path, api, mon
     assert {request.headers.get("authorization") for request in api.requests} == {header}
 
 
-@pytest.mark.parametrize(
-    ("body", "log"), [(None, ["POST /widgets/1/delete"]), (record("tag", tag=STRING), [])]
-)
-def test_a_call_below_the_item_deletes_it_unless_it_needs_a_body(tmp_path, api, body, log):
+@pytest.mark.parametrize(("body", "log"), [(None, ["POST /widgets/1/delete"]), (record(tag=STRING), [])])
+def test_a_call_below_the_item_deletes_it_unless_it_takes_more_than_flags(tmp_path, api, body, log):
     widgets = api.collection("/widgets", ids=[1])
     api.on("POST /widgets/{id}/delete", lambda request: widgets.items.pop(request.params["id"]) and 204)
     paths = crud(WIDGET) | {"/widgets/{id}/delete": {"post": operation(body)}}
@@ -734,3 +732,9 @@ def test_a_parent_named_in_short_is_of_the_kind_that_the_resource_is_named_after
     paths |= crud(WIDGET, path="/groups") | crud(WIDGET, path="/dynamic-groups")
     parent = Drafted(tmp_path, document(paths)).attributes("dynamic_group_membership")["parent_group"]
     assert parent["validate"] == {"$comment": "refers to dynamic_group.id"}
+
+
+def test_a_child_refers_to_its_parent_by_the_key_that_its_own_path_names(tmp_path):
+    paths = crud(WIDGET, path="/shops") | crud(WIDGET, path="/shops/{shop_name}/widgets")
+    parent = Drafted(tmp_path, document(paths)).attributes("shop_widget")["shop_name"]
+    assert parent["validate"] == {"$comment": "refers to shop.name"}

@@ -126,14 +126,20 @@ def test_the_item_is_named_also_where_only_one_object_can_be_made(verify, api):
     assert "project now names an item of the data source shop_projects" in result.out
 
 
-@pytest.mark.parametrize(("below", "failed"), [(5, []), (4, ["create"])])
-def test_the_only_parent_of_nearly_all_resources_is_taken_whatever_it_is_called(verify, api, below, failed):
-    api.collection("/fairs/main/widgets")
-    api.on("GET /fairs", [{"slug": "main"}])
-    mapping = widget("fair: {type: string, required: true}", path="/fairs/{fair}/widgets")
+@pytest.mark.parametrize(
+    ("noun", "below", "failed"), [("fair", 5, []), ("fair", 4, ["create"]), ("user", 5, ["create"])]
+)
+def test_the_only_parent_of_nearly_all_resources_is_taken_unless_it_is_a_person(
+    verify, api, noun, below, failed
+):
+    api.collection(f"/{noun}s/main/widgets")
+    api.on(f"GET /{noun}s", [{"slug": "main"}])
+    mapping = widget(f"{noun}: {{type: string, required: true}}", path=f"/{noun}s/{{{noun}}}/widgets")
     body = mapping.partition("  widget:\n")[2]
     mapping += "".join(f"  w{number}:\n{body.replace('widgets', f'w{number}')}" for number in range(1, below))
-    result = verify(mapping + listing("fairs"), "widget: {create: {name: a, fair: restprov-x}}", FIX)
+    result = verify(
+        mapping + listing(f"{noun}s"), f"widget: {{create: {{name: a, {noun}: restprov-x}}}}", FIX
+    )
 
     assert result.failed == failed
-    assert ("POST /fairs/main/widgets" in api.log) == (not failed)
+    assert (f"POST /{noun}s/main/widgets" in api.log) == (not failed)

@@ -1,6 +1,7 @@
 """`verify --fix` makes samples hold together, as the resources of one configuration have to."""
 
 import itertools
+import threading
 from pathlib import Path
 from textwrap import dedent
 
@@ -399,14 +400,75 @@ def test_a_value_that_makes_the_api_refuse_other_objects_is_dropped(verify, api,
         return Reply(500, {"message": "the note is odd"}) if is_armed else None
 
     hook = "hook: {create: {name: restprov-h, note: x, event: first}, update: {note: y, event: second}}"
-    result = verify(mapping, DOMAIN + hook, FIX)
+    result = verify(mapping.replace("/domains}", "/domains, list: true}"), DOMAIN + hook, FIX)
 
     assert result.status == 0
     assert stage not in str(saved()["hook"])
     assert (saved()["hook"]["create"]["note"], saved()["hook"]["update"]["note"]) == ("x", "y")
-    assert "the API refuses a shop_domain. The sample now does without its value of event." in result.out
+    assert "of a shop_domain fails. The sample now does without event." in result.out
     assert "dropped a value of event" in Path("samples.yaml").read_text()
     assert domains.items == hooks.items == {}
+
+
+def test_a_harmful_value_that_only_the_update_sets_is_dropped(verify, api):
+    mapping, _, hooks = two(api, "event: string")
+    api.on("POST /domains", lambda _: Reply(403, {}) if "second" in str(hooks.items) else None)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h}, update: {event: second}}", FIX)
+
+    assert (result.status, saved()["hook"]) == (0, {"create": {"name": "restprov-h"}})
+
+
+@pytest.mark.parametrize("route", ["POST /domains", "DELETE /domains/{id}"])
+def test_no_witness_follows_one_that_stays_and_the_harmful_sample_fails(verify, api, route):
+    mapping, domains, hooks = two(api, "a: string, event: string")
+
+    @api.route(route)
+    def fail(request):
+        if hooks.items and request.method == "POST":
+            domains.create(request)
+        return Reply(500, {}) if hooks.items else None
+
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, a: x, event: first}}", FIX)
+
+    assert sum(b"restprov5" in request.body for request in api.writes) == 1
+    assert (result.table["hook"]["create"], result.table["domain"]["delete"]) == ("FAIL", "ok")
+
+
+@pytest.mark.parametrize("status", [429, 403])
+def test_a_witness_that_fails_once_costs_no_value(verify, api, status):
+    mapping, *_ = two(api, "event: string")
+    failures = [Reply(status, {})]
+    api.on("POST /domains", lambda r: failures.pop() if "restprov5" in r.json["name"] and failures else None)
+    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, event: first}}", FIX)
+
+    assert (result.status, saved()["hook"]["create"]["event"], failures) == (0, "first", [])
+
+
+def test_a_refused_witness_undoes_no_fix_that_another_sample_makes_meanwhile(verify, api):
+    mapping = TWO.replace("ATTRIBUTES", "event: string").replace(
+        "/domains}", "/domains, attributes: {tag: string}}"
+    )
+    api.collection(
+        "/domains", ids=itertools.count(1), store=lambda item: item | {"tag": item.get("tag", "").upper()}
+    )
+    api.collection("/hooks", ids=itertools.count(1))
+    witness = threading.Event()
+
+    @api.route("POST /domains")
+    def interleave(request):
+        if request.json["name"] == "restprov5-a.example.com" and not witness.is_set():
+            witness.set()
+            return Reply(403, {}, delay=1)
+        return None if "full" not in request.json["name"] or witness.wait(2) else 500
+
+    samples = """
+        base: {resource: domain, create: {name: restprov-a.example.com}}
+        domain: {create: {name: restprov-full, tag: Red}}
+        hook: {create: {name: "restprov-{base.id}", event: first}}
+    """
+    verify(mapping, samples, (*FIX, "--parallel", "2"))
+
+    assert saved("mapping")["resources"]["domain"]["attributes"]["tag"]["compare"] == "case_insensitive"
 
 
 def test_no_sample_is_blamed_where_the_api_takes_no_second_witness_anyway(verify, api):
@@ -415,7 +477,7 @@ def test_no_sample_is_blamed_where_the_api_takes_no_second_witness_anyway(verify
     result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, event: first}}", FIX)
 
     assert (result.status, saved()["hook"]["create"]["event"]) == (0, "first")
-    assert "refuses a shop_domain" not in result.out
+    assert "shop_domain fails" not in result.out
 
 
 def test_an_address_moves_into_the_domain_that_the_api_misses(verify, api):
@@ -427,13 +489,36 @@ def test_an_address_moves_into_the_domain_that_the_api_misses(verify, api):
     assert (result.status, saved()["hook"]["create"]["to"]) == (0, "restprov@{domain.name}")
 
 
-def test_a_description_tells_what_a_required_number_refers_to(verify, api):
-    mapping, domains, _ = two(api, "target: {type: integer, required: true, description: The domain to call}")
+@pytest.mark.parametrize(
+    ("description", "target"), [("The domain to call", "{domain.id}"), ("The domain keeper", 2147000002)]
+)
+def test_a_descriptions_subject_tells_what_a_required_number_refers_to(verify, api, description, target):
+    mapping, domains, _ = two(api, f"target: {{type: integer, required: true, description: {description}}}")
     missing = Reply(400, {"target": ["Object does not exist."]})
     api.on("POST /hooks", lambda request: None if str(request.json["target"]) in domains.items else missing)
-    result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, target: 2147000002}}", FIX)
+    verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, target: 2147000002}}", FIX)
 
-    assert (result.status, saved()["hook"]["create"]["target"]) == (0, "{domain.id}")
+    assert saved()["hook"]["create"]["target"] == target
+
+
+def test_a_parent_in_a_path_is_tried_by_its_name_after_a_page_that_says_nothing(verify, api):
+    mapping = TWO.replace("ATTRIBUTES", "domain: {type: string, required: true}")
+    api.collection("/domains", ids=itertools.count(1))
+    api.collection("/domains/restprov-a.example.com/hooks", ids=itertools.count(1))
+    api.on("POST /domains/1/hooks", Reply(404, "<html><title>Oops</title></html>"))
+    samples = DOMAIN + "hook: {create: {name: restprov-h, domain: '{domain.id}'}}"
+    result = verify(mapping.replace("/hooks", "'/domains/{domain}/hooks'"), samples, FIX)
+
+    assert (result.status, saved()["hook"]["create"]["domain"]) == (0, "{domain.name}")
+
+
+def test_an_added_field_goes_again_if_its_create_fails_in_another_way(verify, api):
+    mapping, *_ = two(api, "")
+    missing = Reply(400, {"domain_id": ["This field is required."]})
+    api.on("POST /hooks", lambda request: Reply(401, {}) if "domain_id" in request.json else missing)
+    verify(mapping, DOMAIN + "hook: {create: {name: restprov-h}}", FIX)
+
+    assert saved("mapping")["resources"]["hook"]["attributes"] == {}
 
 
 def test_an_unmapped_foreign_key_gets_the_type_of_its_target(verify, api):

@@ -1,5 +1,6 @@
 """`verify --fix` finds the object where a draft's read doesn't, and gets by a value that ruins a sample."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -140,7 +141,7 @@ def test_a_sample_whose_value_puts_its_object_out_of_reach_falls_back_to_the_pla
     result = verify(HOUSED, MOVING, FIX)
 
     assert (result.status, result.failed) == (1, ["create"])
-    assert 'shop_widget "1" may still exist' in result.out
+    assert 'shop_widget "1" wasn\'t deleted' in result.out
     assert list(widgets.items) == ["1"]
     assert saved("samples")["widget"] == {
         "create": {"name": "restprov1-a", "description": "restprov1-b"},
@@ -325,31 +326,39 @@ def test_a_value_that_a_refusal_names_in_vain_is_not_taken_for_needed(verify, ap
 
 
 @pytest.mark.parametrize("options", [FIX, ("--yes",)])
-def test_nothing_is_sent_to_a_path_that_no_read_confirms_and_another_item_may_have(verify, api, options):
-    items = {"2": {"id": 50, "number": 2, "name": "theirs"}}
+@pytest.mark.parametrize("keys", ["list: GET /widgets", ""])
+@pytest.mark.parametrize("theirs", [1, 2])
+def test_nothing_is_sent_to_a_path_that_no_read_confirms_and_that_may_be_anothers(
+    verify, api, options, keys, theirs
+):
+    items, ids = [{"id": 50, "ticket_no": theirs, "name": "theirs"}], itertools.count(1)
 
     @api.route("POST /widgets")
     def create(request):
-        items["102"] = {"id": 2, "number": 102} | request.json
-        return Reply(201, items["102"])
+        items.append({"id": (number := next(ids)), "ticket_no": 100 + number} | request.json)
+        return Reply(201, items[-1])
 
-    api.on("GET /widgets", lambda _: [*items.values()])
-    result = verify(widget(keys="list: GET /widgets"), options=options)
+    api.on("GET /widgets", lambda _: items)
+    result = verify(widget(keys=keys), options=options)
 
-    assert {request.method for request in api.writes} == {"POST"}
-    assert (result.failed, result.fixed) == (["create"], [])
-    assert "has its key as number" in result.out
-    assert 'shop_widget "2" wasn\'t deleted' in result.out
+    assert f"/widgets/{theirs}" not in {request.path for request in api.writes}
+    assert result.status == 1
+    assert 'shop_widget "1"' in result.out.partition("Left behind")[2]
 
 
-@pytest.mark.parametrize(("flag", "failed"), [("", []), ("active: bool", ["gone"])])
-def test_a_flag_that_only_a_delete_turns_off_means_gone(verify, api, flag, failed):
-    widgets = api.collection("/widgets", store=lambda item: {"active": True} | item)
-    api.on("DELETE /widgets/{id}", lambda r: widgets.items[r.params["id"]].update(active=False) or 204)
-    result = verify(widget(flag), options=FIX)
+def test_a_repair_stops_once_a_refused_create_has_left_an_object_that_no_read_gives(verify, api):
+    broken = set()
+    api.on("POST /widgets", lambda request: broken.add(request.json["name"]) or Reply(500, {}))
+    api.on(
+        "GET /widgets/{name}", lambda request: Reply(500, {}) if request.params["name"] in broken else None
+    )
+    mapping = widget(
+        "size: string", "read: GET /widgets/{name}", base="name: {type: string, required: true}\n"
+    )
+    result = verify(mapping, "widget: {create: {name: restprov-a, size: big}}", FIX)
 
-    assert result.failed == failed
-    assert ("response.object.active == `false`" in resource().get("gone", ())) == (not failed)
+    assert result.failed == ["create"]
+    assert len(broken) <= 2
 
 
 def test_a_reply_is_not_complete_if_it_differs_from_a_read_after_a_removal(verify, api):

@@ -374,3 +374,28 @@ def test_a_missing_base_url_names_its_variable(verify, monkeypatch):
 
     assert result.status == 1
     assert "SHOP_BASE_URL" in result.err
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    ["allowed_hosts: list(string)", "smtp_password: {type: string, sensitive: true, returned: never}", ""],
+)
+def test_a_repair_makes_up_no_setting_that_could_lock_it_out_or_not_be_restored(verify, api, attribute):
+    field = attribute.partition(":")[0] or "unmapped"
+    api.on("GET /settings", {"title": "Theirs"})
+    api.on("PUT /settings", Reply(400, {field: ["This field is required."]}))
+    keys = "adopt: true\ndelete: false\ncreate: PUT /settings\nread: GET /settings\nupdate: PUT /settings"
+    mapping = widget(f"title: string\n{attribute}", keys, path="/settings", base="")
+    verify(mapping, "widget: {create: {title: restprov-a}}", ("--yes", "--fix", "--settings"))
+
+    assert api.writes and not any(field in request.json for request in api.writes)
+
+
+def test_the_token_in_an_argument_for_a_whole_header_is_masked_by_itself(verify, api, monkeypatch):
+    monkeypatch.setenv("SHOP_AUTHORIZATION", "Bearer s3cr3tT0kenValue99")
+    api.on("POST /widgets", Reply(401, {"message": "s3cr3tT0kenValue99 has expired"}))
+    keys = "headers: {Authorization: '{provider.authorization}'}"
+    keys += ", attributes: {authorization: {type: string, sensitive: true}}"
+    result = verify(widget().replace("{name: shop}", f"{{name: shop, {keys}}}"))
+
+    assert "(sensitive) has expired" in result.out

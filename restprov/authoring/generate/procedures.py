@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from restprov.authoring.generate.description.routes import PLACEHOLDER, Body, Operation, Parameter, Route
-from restprov.authoring.generate.description.shapes import Record
+from restprov.authoring.generate.description.shapes import Record, Shape
 from restprov.authoring.generate.discovery import SEARCHES, SPELLED_OUT, UPDATE_VERBS, Endpoints, Paths
 from restprov.authoring.generate.names import IDS, singular, snake_case, words
 
@@ -74,12 +74,19 @@ def discover_procedures(paths: Paths, claimed: Container[Operation]) -> Iterator
 
 
 def delete_of(paths: Paths, item: Route) -> Operation | None:
-    """The item's DELETE, or else a call such as `POST /widgets/{id}/delete` that needs no body."""
+    """The item's DELETE, or else a call such as `POST /widgets/{id}/delete`."""
     routes = filter(None, (paths.child(item, verb) for verb in _DELETE_VERBS if item.ends_in_placeholder))
     calls = filter(None, (route.current(method) for route in routes for method in ("DELETE", "POST")))
-    # With a required body, it may remove a part of the object.
-    whole = (call for call in calls if not (call.body and (call.body.required or call.body.shape.required)))
-    return item.operations.get("DELETE") or next(whole, None)
+    return item.operations.get("DELETE") or next(filter(_takes_only_flags, calls), None)
+
+
+def _takes_only_flags(call: Operation) -> bool:
+    """Whether no argument could name a part of the object, which is all that the call would remove."""
+    body = call.body.shape if call.body else Shape()
+    query = [one for one in call.parameters if one.place == "query"]
+    is_optional = not (body.required or any(one.required for one in query))
+    shapes = [*body.properties.values(), *(one.shape for one in query)]
+    return is_optional and body.kind != "list" and all(shape.kind == "bool" for shape in shapes)
 
 
 def _named(route: Route) -> tuple[str, str] | None:

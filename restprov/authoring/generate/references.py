@@ -213,7 +213,11 @@ class _Index:
         route = source.create
         for length in range(1, len(route.segments) + (route is not source.item)):
             if found := self._at(self._by_path.get(route.segments[:length], []), position):
-                return found
+                # The parent's own path may take another key: `/shops/{id}`, but `/shops/{shop_name}/hats`.
+                parent, key = found.partition(".")[0], _split(source.create_placeholders[position])[1]
+                own = self._referents[parent].attributes
+                is_other = key in ("name", "slug") and key in own and found.endswith(".id")
+                return f"{parent}.{key}" if is_other else found
         # A key of two parts goes by the same names elsewhere, as in `/starred/{owner}/{repo}`.
         for start in range(max(position - 1, 0), position + 1):
             names = self._by_placeholders.get(tuple(route.placeholders[start : start + 2]), [])

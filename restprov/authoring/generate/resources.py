@@ -264,6 +264,8 @@ class _Resource:
         if not self.delete:
             return False
         request = self.requests.about(self.delete, self.identity.item_placeholders)
+        if self.delete.route is not self.endpoints.item:
+            request.guess(f"{self.delete} deletes the object.")
         if "wait" not in request and self.views.read and deletes_later(self.delete, self.state):
             request["wait"] = Entry(until="gone")
         return [request]

@@ -107,6 +107,7 @@ KINDS = (
     ),
     Kind("format", r"content.type", lambda *_: "json", is_vague=True),
     Kind("language|locale", r"\blocale\b", _one_of("en", "fr", "de")),
+    Kind("severity", r"\bseverity\b", _one_of("low", "high")),
     Kind("currency", r"\bcurrency\b", _one_of("EUR", "USD", "CHF")),
     Kind("image", r"\bimage name", lambda name, _: f"{DOMAIN}/{name}:1"),
     Kind("version", r"\bsem(ver|antic version)", lambda _, n: f"1.0.{n}"),

@@ -160,6 +160,7 @@ class Maker:
             "str": next(texts),
         }
         shapes["list|array"] = [shapes["str"]]
+        shapes["mapping"] = [shapes["dict|object|map"]]
         shapes["pair|tuple|2 el|two"] = [[shapes["str"], PREFIX]]
         # Where its rules allow text beside an object, the text mostly names one.
         hint = hint or "string" * ("string" in rules.get("type", ()))

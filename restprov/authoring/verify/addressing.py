@@ -9,10 +9,12 @@ from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.mapper.walk import Object
 from restprov.mapping.sources import as_list
+from restprov.values.diagnostics import Diagnostic
 
 # The attributes that may name an object in a path, the likeliest first.
 _KEYS = ("id", "uuid", "uid", "slug", "key", "name")
-_OTHER_KEYS = ("pk", "number", "index", "iid", "code")
+_UNKNOWN = "No list shows what else has that number."
+_FOREIGN_KEY = re.compile(r"[a-z](_id|Id)$")
 
 
 def by_other_keys(revision: Revision, values: Object) -> Iterator[Edit]:
@@ -42,20 +44,29 @@ def by_list(revision: Revision) -> Iterator[Edit]:
     yield Edit(entry.place, keys)
 
 
-def rival_key(obj: TestObject) -> str | None:
-    """Name a field in which another item of the list has the key that ends the object's paths.
+def doubt_of_paths(obj: TestObject) -> str | None:
+    """Say why a write by the object's paths might reach another, given that a read by them finds nothing.
 
-    If the object's own read finds nothing, the paths may take that field, and a write would hit that item.
+    They may take another key, such as a `number` for the `id`, and a small number is likely to be in use.
     """
     entry, call = obj.entry, obj.call()
-    if "list" not in entry.requests or not entry.identity:
+    own = str(obj.state[entry.identity[-1]]) if entry.identity else ""
+    if not own.isdigit():
         return None
-    own = str(obj.state[entry.identity[-1]])
-    for item in obj.items(obj.state):
+    if "list" not in entry.requests:
+        read, delete = (entry.requests.get(name, ()) for name in ("read", "delete"))
+        is_missed = any(one.path.text == other.path.text for one in read[:1] for other in delete)
+        return _UNKNOWN if is_missed else None
+    written = {attribute.field for attribute in entry.attributes if attribute.configurable}
+    try:
+        items = obj.items(obj.state)
+    except Diagnostic:
+        return _UNKNOWN
+    for item in items:
         is_other = str(item.values(call, strict=False)[entry.identity[-1]]) != own
         for field, value in item.object.items() if is_other and isinstance(item.object, dict) else ():
-            if str(value) == own and field.lower() in (*_KEYS, *_OTHER_KEYS):
-                return str(field)
+            if str(value) == own and (field,) not in written and not _FOREIGN_KEY.search(field):
+                return f"Another item of the list has it under {field}."
     return None
 
 

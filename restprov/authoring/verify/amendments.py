@@ -22,7 +22,6 @@ from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.slots import Slot, optional_around, optional_slots, slots_of, without
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import Trial
-from restprov.authoring.verify.witness import Harm, find_harm
 from restprov.lifecycle.differences import Difference
 from restprov.mapping.mapper.compare import json_data
 from restprov.values.diagnostics import Diagnostic
@@ -133,22 +132,17 @@ def repair_update(obj: TestObject, error: Diagnostic) -> bool:
 
 
 def repair_both(trial: Trial, error: Diagnostic) -> None:
-    """Do without the values that a create accepts, and that spoil every update or do other `Harm`."""
-
-    def look_around() -> Harm | None:
-        return find_harm(trial) if isinstance(error, Harm) else None
+    """Find the values that a create accepts and that spoil every update, and do without them."""
 
     def attempt(values: Values) -> Diagnostic | None:
         try:
             with scratch(trial, values) as obj:
-                if harm := look_around():
-                    return harm
                 obj.write("update", trial.config(_rebased(trial.created, trial.updated, values)))
-                return look_around()
         except Diagnostic as refusal:
             if trial.is_stuck:
                 raise
             return refusal.error if isinstance(refusal, CreateFailed) else refusal
+        return None
 
     if (repaired := Repair(trial, attempt).run(trial.created, error)) is not None:
         trial.created, trial.updated = repaired, _rebased(trial.created, trial.updated, repaired)

@@ -10,8 +10,7 @@ from restprov.api.reply import Reply
 from restprov.api.report import Exchange
 from restprov.authoring.samples.safety import first_write
 from restprov.authoring.samples.texts import PREFIX
-from restprov.authoring.verify.addressing import rival_key
-from restprov.authoring.verify.edits import Revision
+from restprov.authoring.verify.addressing import doubt_of_paths
 from restprov.authoring.verify.existence_check import find_existing
 from restprov.authoring.verify.gone import existence_check_failed
 from restprov.authoring.verify.misfits import check_envelope
@@ -91,14 +90,15 @@ class CreateStep:
         """
         obj, before = self._obj, self._obj.revision
         assumed = None if self._adopting else check_free(obj, self._config)
+        fix = None
         try:
-            if error := self._write():
-                fix = self._fix(error)
-                if isinstance(error, Gone) and obj.stored.state and (obj.entry.found_in_list or not fix):
-                    self._check_paths(before)
+            error = self._write()
+            fix = self._fix(error) if error else None
+            is_missed = isinstance(error, Gone) and not before.entry.found_in_list
+            self._check_paths(is_missed=is_missed and (obj.entry.found_in_list or not fix))
+            if error:
                 diagnostic = StepDiagnostic("create", self._request.place, first_paragraph(error), fix)
                 if not fix:
-                    obj.trial.revision = before
                     raise CreateFailed(error, diagnostic)
                 yield diagnostic
                 self.orphaned_by, obj.replies = None, [self._reply] if self._reply else []
@@ -108,6 +108,10 @@ class CreateStep:
                 trip = trip._replace(found=obj.read(), unmet=[])
                 obj.forget_latest()
             obj.round_trips.append(trip)
+        except CreateFailed:
+            if assumed or fix:  # Neither has been borne out.
+                obj.trial.revision = before
+            raise
         finally:
             self._twin.delete(obj.stored.state or self._foreign)
         yield from [assumed] if assumed else []
@@ -119,19 +123,21 @@ class CreateStep:
             return self.recovery.fix(self._reply)
         return None
 
-    def _check_paths(self, unfixed: Revision) -> None:
-        """Raise, and forget the object, if its paths may lead to another. No read has confirmed them."""
-        obj, field = self._obj, None
-        with suppress(Diagnostic):
-            field = rival_key(obj)
-        if field:
-            label, obj.stored, obj.trial.revision = obj.label(obj.state), Stored(None), unfixed
-            obj.trial.is_stuck = True
-            obj.trial.result.left[self] = f"{label} wasn't deleted, as its path may lead to another object"
-            detail = (
-                f"Its read finds nothing, and another item of the list has its key as {field}. "
-                "Check which field the paths take."
-            )
+    def _check_paths(self, *, is_missed: bool) -> None:
+        """Raise, and forget the object, if no read has confirmed its paths and they may lead to another.
+
+        `is_missed` says that a read by them has just found nothing.
+        """
+        obj, trial, unconfirmed = self._obj, self._obj.trial, self._obj.trial.shared.unconfirmed
+        if is_missed and obj.entry.found_in_list:
+            unconfirmed.add(trial.sample.resource)
+        was_read = any(trip.found for one in (trial, *trial.alike) for trip in one.writes)
+        is_unconfirmed = trial.sample.resource in unconfirmed or (is_missed and not was_read)
+        doubt = doubt_of_paths(obj) if is_unconfirmed and obj.stored.state else None
+        if doubt:
+            label, obj.stored, trial.is_stuck = obj.label(obj.state), Stored(None), True
+            trial.result.left[self] = f"{label} wasn't deleted, as its path may lead to another object"
+            detail = f"No read finds it by that path. {doubt} Check which field the paths take."
             error = NotOurs(f"The path of the {label} may lead to another object.", detail)
             raise CreateFailed(error, StepDiagnostic("create", obj.entry.place, str(error)))
 

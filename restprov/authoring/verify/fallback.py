@@ -6,13 +6,11 @@ each try may leave an object behind. The plain sample still shows whether the re
 
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import plain_texts, plainest, renamed
+from restprov.authoring.verify.slots import Digit, plain_texts, plainest, renamed
 from restprov.authoring.verify.trial import Trial
 
 _NEEDED_STEPS = ("create", "read", "update", "import")
 _PLAIN_NOW = "\nWith only its plainest values the sample gets further, so it now does without the others."
-# The digit in the names of the plain object, since one that is left behind still has the first names.
-_DIGIT = 1
 
 
 def failures(trial: Trial) -> list[StepDiagnostic]:
@@ -43,8 +41,8 @@ class Fallback:
         if trial.is_stuck:
             attributes = trial.revision.entry.attributes
             self._values = (
-                renamed(attributes, self._values[0], _DIGIT),
-                renamed(attributes, self._values[1], _DIGIT),
+                renamed(attributes, self._values[0], Digit.PLAIN),
+                renamed(attributes, self._values[1], Digit.PLAIN),
             )
         trial.created, trial.updated = self._values
         trial.result.diagnostics = [one for one in self._diagnostics if one not in self._failures]
@@ -76,7 +74,7 @@ def _plain_values(trial: Trial) -> tuple[Values, Values]:
     for name in shared.earlier_than(trial.sample):
         other = shared.standing.get(name)
         if other and other.sample.resource == trial.sample.resource and other.created == other.updated:
-            created = renamed(attributes, other.created, _DIGIT) | texts
+            created = renamed(attributes, other.created, Digit.PLAIN) | texts
             break
     changed = plain_texts(attributes, trial.updated)
     return created, created | {name: text for name, text in changed.items() if name in texts}

@@ -1,6 +1,5 @@
 """The `gone` step: checks that the mapping recognizes a deleted object, and finds the fix if not."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +18,6 @@ from restprov.authoring.verify.results import Fix, StepDiagnostic
 from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.language.expression import field_path
 from restprov.mapping.mapper.walk import Object
-from restprov.mapping.model import Entry
 from restprov.mapping.sources import as_list
 from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import dig
@@ -35,7 +33,6 @@ _MAY_BE_FORBIDDEN = (
     " but also one that you have only lost the right to see."
 )
 _DELETED_WORDS = ("delet", "remov", "destroy", "archiv", "trash", "terminat", "revok", "cancel", "purg")
-_ALIVE = re.compile(r"(?i)(is_?)?(active|alive)")
 
 
 def is_gone(obj: TestObject, revision: Revision | None = None, values: Object | None = None) -> bool:
@@ -91,7 +88,7 @@ def check_gone(
         edit = Edit(obj.entry.requests["delete"][-1].place, {"wait": {"until": "gone"}})
         fix = obj.try_edit(edit, "It was gone a little later.", bool)
     else:
-        marks = _soft_delete_conditions(obj.entry, last_read.object if last_read else None, obj.read().object)
+        marks = _soft_delete_conditions(last_read.object if last_read else None, obj.read().object)
         fix = _gone_fix(obj, [*_conditions(found.reply), *marks], _TELLS_APART)
     return bool(fix), StepDiagnostic("gone", place, f"After the delete, {found.reply} with the object.", fix)
 
@@ -146,10 +143,8 @@ def _conditions(reply: Reply) -> list[int | str]:
     return [f"response.status == `{reply.status}` && !(response.object)"] if not reply.object else []
 
 
-def _soft_delete_conditions(entry: Entry, before: Any, after: Any) -> Iterator[str]:
+def _soft_delete_conditions(before: Any, after: Any) -> Iterator[str]:
     """Yield a `gone` condition for each field that a soft delete may have set."""
-    # Whoever may turn such a flag off may turn it on again, so that object isn't gone.
-    settable = [attribute.field for attribute in entry.attributes if attribute.configurable]
     for field, value in every_field(after):
         old, path = dig(before, field), f"response.object.{field_path(field)}"
         if value == old or isinstance(value, dict | list):
@@ -158,8 +153,6 @@ def _soft_delete_conditions(entry: Entry, before: Any, after: Any) -> Iterator[s
             yield path
         elif isinstance(value, str) and any(ending in value.lower() for ending in _DELETED_WORDS):
             yield f"{path} == {_literal(value)}"
-        elif old is True and value is False and _ALIVE.fullmatch(field[-1]) and field not in settable:
-            yield f"{path} == `false`"
 
 
 def _literal(data: Any) -> str:

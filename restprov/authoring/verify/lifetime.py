@@ -13,11 +13,12 @@ from restprov.authoring.verify.misfits import check_types
 from restprov.authoring.verify.results import StepDiagnostic
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.settings import original_settings, restore_settings
-from restprov.authoring.verify.slots import renamed
+from restprov.authoring.verify.slots import Digit, renamed
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import Shared, Trial
 from restprov.lifecycle.private_state import Stored
 from restprov.lifecycle.provenance import NotOurs, is_stranger
+from restprov.mapping.mapper.identity import is_named
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
 
@@ -87,6 +88,8 @@ class Lifetime:
             self._leave(create_step.recovery.values(), "may exist: its create failed with no usable ID")
             if create_step.recovery.search(create_step.orphaned_by):
                 del self._trial.result.left[self]
+            elif is_named(obj.revision.mapper, create_step.recovery.values()):
+                self._trial.is_stuck = True  # Its name was free, and no read says that it still is.
         if obj.stored.state is not None and self._original is None:
             if "delete" in obj.entry.requests:
                 self.remove()
@@ -215,7 +218,7 @@ def glimpse(trial: Trial, values: Values) -> Object | None:
     """Return what the API makes of another object with these values, or None if it can't be made."""
     with suppress(Diagnostic):
         if trial.may_make_more:
-            with scratch(trial, renamed(trial.revision.entry.attributes, values, 3)) as obj:
+            with scratch(trial, renamed(trial.revision.entry.attributes, values, Digit.GLIMPSE)) as obj:
                 found = obj.round_trips[0].found
                 return found.state_values(obj.call()) if found else None
     return None

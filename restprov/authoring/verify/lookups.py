@@ -38,6 +38,7 @@ _TERMS = re.compile(
 # What holds everything of a user, and so is no choice where there is only one.
 _CONTAINERS = re.compile(r"project|workspace|space|org|organi[sz]ation|tenant|realm|environment|namespace")
 _PARENTS = re.compile(rf"{_CONTAINERS.pattern}|account|server|cluster|instance")
+_PEOPLE = ("user", "username", "person", "member", "owner", "customer", "profile")
 _SUFFIX = re.compile(r"_(id|uuid|key|code|slug|name)$")
 _KEYS = ("id", "uuid", "key", "code", "slug", "name")
 _MOST_LISTS = 2
@@ -90,8 +91,8 @@ class Lookups:
             return _MOST_ITEMS if _TERMS.fullmatch(noun) or noun == "environment" else 0
         # At the end of the path, it would be the object that is written.
         is_last = attribute.name == names[-1] and create.path.text.rstrip("/").endswith("}")
-        is_parent = _PARENTS.fullmatch(noun) or (attribute.name == names[0] and self._is_scope(create.path))
-        return int(bool(is_parent) and not is_last)
+        is_scope = attribute.name == names[0] and self._is_scope(create.path) and noun not in _PEOPLE
+        return int(bool(_PARENTS.fullmatch(noun) or is_scope) and not is_last)
 
     def _is_scope(self, path: Template) -> bool:
         """Whether nearly all resources lie below the path's first placeholder, as they do below a tenant."""

@@ -13,7 +13,7 @@ from restprov.authoring.verify.import_state import check_import
 from restprov.authoring.verify.lifetime import glimpse, is_refusal, refusal_of, scratch
 from restprov.authoring.verify.results import StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import Slot, optional_slots, renamed, slots_of, without
+from restprov.authoring.verify.slots import Digit, Slot, optional_slots, renamed, slots_of, without
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import Trial
 from restprov.lifecycle.provenance import NotOurs
@@ -27,7 +27,7 @@ _CONDITION = re.compile(r"(?i)\b(or|if|when|unless|either|for)\b")
 def check_minimal(trial: Trial) -> Iterator[StepDiagnostic]:
     """Import an object that has only what its create needs. Report optional attributes that it needs."""
     attributes = trial.revision.entry.attributes
-    full = renamed(attributes, trial.created, 2)
+    full = renamed(attributes, trial.created, Digit.SECOND)
     spare = optional_slots(attributes, full)
     needed: list[Slot] = []
     error: Diagnostic

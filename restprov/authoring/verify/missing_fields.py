@@ -8,7 +8,7 @@ from inflection import underscore
 
 from restprov.authoring.generate.secrecy import is_secret_name
 from restprov.authoring.samples.references import References
-from restprov.authoring.samples.safety import first_write, may_vary
+from restprov.authoring.samples.safety import first_write
 from restprov.authoring.verify.alternatives import Alternatives
 from restprov.authoring.verify.complaints import REQUIRED, Complaint, Refusal
 from restprov.authoring.verify.edits import Edit, Revision
@@ -38,13 +38,13 @@ def additions(
 ) -> Iterator[Addition]:
     """Yield each unsent field with a value, and then null for those that no value suits, such as a parent."""
     before = trial.revision
+    if trial.sample.is_setting and not trial.sample.has_own_parent:
+        return  # Nothing has noted what such a field held, so it couldn't be restored.
     for field in refusal.unsent_missing[:_MOST_UNSENT]:
         edit = _requiring(before.entry, field, trial.sample.references)
         if not (edit and (revision := before.edited(edit))):
             continue
-        own = tuple(
-            a for a in revision.entry.attributes if a.field == (field,) and may_vary(revision.entry, a)
-        )
+        own = tuple(a for a in revision.entry.attributes if a.field == (field,))
         for slot in islice(slots_of(own, values), 1):
             # Only a complaint makes a spare.
             text = refusal.text if alternatives.referents.is_reference(slot, values) else ""

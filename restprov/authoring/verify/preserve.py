@@ -9,7 +9,7 @@ from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.fields import every_field
 from restprov.authoring.verify.lifetime import scratch
 from restprov.authoring.verify.results import StepDiagnostic
-from restprov.authoring.verify.slots import renamed
+from restprov.authoring.verify.slots import Digit, renamed
 from restprov.authoring.verify.testobject import TestObject
 from restprov.authoring.verify.trial import RoundTrip
 from restprov.mapping.language.expression import field_path
@@ -65,8 +65,8 @@ def _keeps_all(obj: TestObject, revision: Revision) -> bool:
     trial, attributes = obj.trial, obj.entry.attributes
     if not trial.may_make_more:
         return False
-    with scratch(trial, renamed(attributes, trial.created, 2)) as other:
-        trip = other.write("update", trial.config(renamed(attributes, trial.updated, 2)), revision)
+    with scratch(trial, renamed(attributes, trial.created, Digit.SECOND)) as other:
+        trip = other.write("update", trial.config(renamed(attributes, trial.updated, Digit.SECOND)), revision)
         return not _wiped(other, other.round_trips[0], trip)
 
 

@@ -32,6 +32,8 @@ _OPENING_WORDS = 12
 # What follows these is something else, as in "No such device at this site".
 _AFTER_SUBJECT = {"at", "by", "for", "from", "in", "match", "named", "of", "on", "under", "with", "within"}
 _NO_SUCH = re.compile(rf"{NOT_FOUND.pattern}|\bno [\w ]{{1,40}} (with|named|match|found)")
+# As in "The shelf that holds it", but not "The shelf keeper".
+_SUBJECT = re.compile(r"(?i)(?:the|an?) (\w+)(?: (?:that|this|which|to|it)\b|\.?$)")
 # A shorter word may be in a sentence and a choice by chance.
 _TELLING_LENGTH = 5
 # Values for one slot, or for several that go together.
@@ -63,7 +65,9 @@ class Referents:
     def proposals(self, complaint: Complaint, siblings: list[Slot], values: Values) -> Iterator[Proposal]:
         """Yield other references for a slot that `is_reference`, the likeliest first."""
         slot, text, _ = complaint
-        if _NO_SUCH.search(text) and (by_id := self._by_id.get(str(slot.get(values)))):
+        if (_NO_SUCH.search(text) or slot.attribute.in_path) and (
+            by_id := self._by_id.get(str(slot.get(values)))
+        ):
             values = slot.put(values, by_id)  # Its name did no better, so other objects go by ID again.
         attribute, old = slot.attribute, slot.get(values)
         through = members(self._trial, attribute) if has_reference(old) else ()
@@ -96,8 +100,8 @@ class Referents:
         opening = words_of(re.sub(rf"(?i){PREFIX}[\w-]*|{UUID.pattern}", "", text))[:_OPENING_WORDS]
         words = [*takewhile(lambda word: word not in _AFTER_SUBJECT, opening)]
         named = partial(self._trial.sample.references.mentioned, self._trial.revision.entry)
-        # As in "The shelf that holds it".
-        subject = words_of(slot.attribute.description)[:2] if is_unused_id(slot.get(values)) else []
+        described = _SUBJECT.match(slot.attribute.description) if is_unused_id(slot.get(values)) else None
+        subject = words_of(described[1]) if described else []
         # Only the likeliest, since the number of one kind of object may be that of somebody's of another.
         for entry in (named(words) or named(subject))[:1]:
             yield from _each(slot, self._in_domain_of(entry.name, slot.get(values)))
@@ -113,11 +117,12 @@ class Referents:
 
     def _in_domain_of(self, resource: str, old: Any) -> Iterator[str]:
         """Yield a made-up host or mail address, moved into the domain that such an object is named after."""
-        own = str(old).removesuffix(DOMAIN)
-        for reference in islice(self._texts(resource, "name", may_make=True), own != str(old)):
+        if not (isinstance(old, str) and old.endswith(DOMAIN)):
+            return
+        for reference in islice(self._texts(resource, "name", may_make=True), 1):
             (sample,) = referred_samples(reference)
             if str(self._shared.made[sample].get("name")).rstrip(".").endswith(f".{DOMAIN}"):
-                yield own + reference
+                yield old.removesuffix(DOMAIN) + reference
 
     def _uuids(self) -> Iterator[str]:
         """Yield a reference to one object of each other resource, if its ID can't be somebody else's too."""
@@ -197,7 +202,9 @@ class Referents:
         """Yield the name of the object that the API hasn't found by its ID."""
         is_open = attribute.type.innermost.kind == "string" and "format" not in (attribute.validate or {})
         is_open = is_open and not attribute.encode
-        for sample in sorted(referred_samples(old)) if is_open and _NO_SUCH.search(text) else ():
+        # A wrong key in a path may get a page that says nothing.
+        is_missed = _NO_SUCH.search(text) or attribute.in_path
+        for sample in sorted(referred_samples(old)) if is_open and is_missed else ():
             if "name" in self._shared.samples[sample].created:
                 self._by_id[str(collected(attribute.type, f"{{{sample}.name}}"))] = old
                 yield f"{{{sample}.name}}"

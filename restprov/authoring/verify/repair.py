@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any
 
 from restprov.api.existence import ExistsAlready
-from restprov.authoring.samples.safety import may_vary
 from restprov.authoring.samples.texts import PREFIX
 from restprov.authoring.samples.unused_ids import out_of_reach
 from restprov.authoring.verify.alternatives import Alternatives
@@ -32,7 +31,7 @@ from restprov.authoring.verify.missing_fields import additions
 from restprov.authoring.verify.referents import Proposal
 from restprov.authoring.verify.results import Fix, StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import Slot, optional_around, optional_slots, renamed, slots_of
+from restprov.authoring.verify.slots import Digit, Slot, optional_around, optional_slots, renamed, slots_of
 from restprov.authoring.verify.trial import Trial
 from restprov.mapping.model import attribute_at
 from restprov.mapping.source_location import Steps
@@ -126,7 +125,8 @@ class Repair:
         """Get past one refusal. Return the new values, and what the API says of those."""
         changed = values
         if isinstance(refusal.error, ExistsAlready | NameTaken) and not self._is_renamed:
-            changed, self._is_renamed = renamed(self._trial.revision.entry.attributes, values, 4), True
+            changed = renamed(self._trial.revision.entry.attributes, values, Digit.REPAIRED)
+            self._is_renamed = True
             required = [a.name for a in self._trial.revision.entry.attributes if a.required]
             if all(changed.get(name) == values.get(name) for name in required):
                 changed = self._alternatives.referents.apart(changed)
@@ -155,15 +155,18 @@ class Repair:
         trial, before = self._trial, self._trial.revision
         for addition in additions(trial, self._alternatives, refusal, values):
             trial.revision = addition.revision
-            other = self._try(addition.values)
+            try:
+                other = self._try(addition.values)
+            finally:
+                tried, trial.revision = trial.revision, before
             blamed = [one.slot.field for one in other.certain] if other and addition.is_null else []
             is_new = other is None or (other.status and other.signature not in self._signatures)
             if is_new and (addition.field,) not in blamed:
                 detail = f"The mapping doesn't send {addition.field}. {first_paragraph(refusal.error)}"
                 fix = Fix(addition.edit, "A create is accepted with it, and refused without.")
                 self._additions.append(StepDiagnostic("create", before.entry.place, detail, fix))
+                trial.revision = tried
                 return addition.values, other
-            trial.revision = before
         return None
 
     def _answer(self, complaint: Complaint, values: Values) -> Values:
@@ -346,7 +349,7 @@ class Repair:
 
     def _slots(self, values: Values) -> list[Slot]:
         entry = self._trial.revision.entry
-        return list(slots_of(tuple(a for a in entry.attributes if may_vary(entry, a)), values))
+        return list(slots_of(tuple(a for a in entry.attributes if self._trial.sample.may_vary(a)), values))
 
     def _edit(self, edit: Edit) -> bool:
         revision = self._trial.revision.edited(edit)

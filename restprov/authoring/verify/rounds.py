@@ -32,10 +32,9 @@ from restprov.authoring.verify.results import StepDiagnostic, first_paragraph
 from restprov.authoring.verify.samples import Values
 from restprov.authoring.verify.settings import NoConsent
 from restprov.authoring.verify.side_effects import check_referred, restore_referred
-from restprov.authoring.verify.slots import plainest
 from restprov.authoring.verify.trial import Trial
 from restprov.authoring.verify.update import check_after_drift, fix_update
-from restprov.authoring.verify.witness import Harm, ends_with_object, find_harm
+from restprov.authoring.verify.witness import drop_harmful_value, refused_witness
 from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
 from restprov.values.diagnostics import Diagnostic
@@ -47,9 +46,10 @@ _NAME_KEPT = "A deleted object seems to keep its name, so each run needs others.
 class Round:
     """One object's way through the steps."""
 
-    def __init__(self, trial: Trial, lifetime: Lifetime, *, is_first: bool) -> None:
+    def __init__(self, trial: Trial, lifetime: Lifetime) -> None:
         self._trial, self._lifetime, self._obj = trial, lifetime, lifetime.obj
-        self._is_first = is_first
+        self._is_witness_due = trial.fixing and trial.may_make_more and not trial.has_called_witness
+        trial.has_called_witness = True
         self._reporter = DifferenceReporter(self._obj, partial(glimpse, trial))
         self._start = len(trial.result.diagnostics)
         # What the object has been given last, as the sample writes it and as a configuration.
@@ -57,7 +57,8 @@ class Round:
         self._config: Object = {}
         # Why the API has refused the update, if nothing got past that.
         self._refusal: Diagnostic | None = None
-        self._harm: Harm | None = None
+        # The sample whose witness has failed beside the object.
+        self._witness: Trial | None = None
         # The update's values were changed. The tries on the way may have changed the object.
         self._is_repaired = False
         self.is_create_refused = self._has_update_failed = False
@@ -88,8 +89,9 @@ class Round:
     def amend(self) -> bool:
         """Change the sample for what this round has shown. Return whether another round is due."""
         fixed = [one for one in self.diagnostics if one.fix and one.step != "import"]
-        if self._harm:
-            self._trial.step("create", self._undo_harm(self._harm), announce=False)
+        if self._witness:
+            if self._lifetime.remove():
+                self._trial.step("create", drop_harmful_value(self._trial, self._witness), announce=False)
             return True
         if amend(self._obj, self._reporter.findings, fixed) or fixed or self._is_repaired:
             return True
@@ -114,23 +116,8 @@ class Round:
         return do_without(self._obj, spare, "no update removes it")
 
     def _call_witness(self) -> None:
-        """In a sample's first round, see whether its optional values keep the API from other writes."""
-        trial, obj = self._trial, self._obj
-        has_choice = plainest(obj.entry.attributes, trial.updated) != trial.updated
-        if self._is_first and trial.fixing and trial.may_make_more and has_choice and obj.stored.state:
-            self._harm = self._harm or find_harm(trial)
-
-    def _undo_harm(self, harm: Harm) -> Iterator[StepDiagnostic]:
-        trial, before = self._trial, self._trial.created
-        if not (self._lifetime.remove() and ends_with_object(harm)):
-            return
-        repair_both(trial, harm)
-        lost = [name for name in before if trial.created.get(name) != before[name]]
-        trial.lost |= {(name,): "the API then refuses other objects" for name in lost}
-        outcome = f"The sample now does without its value of {', '.join(lost)}." if lost else ""
-        note = StepDiagnostic("create", trial.sample.place, f"{harm.summary} {outcome}".strip(), is_tip=True)
-        trial.given_up.append(note)
-        yield note
+        if self._is_witness_due and self._obj.stored.state:
+            self._witness = self._witness or refused_witness(self._trial)
 
     def _spares_others(self) -> bool:
         """Take out the references that change other samples' objects. Return whether there were any."""

@@ -57,8 +57,7 @@ class SampleRun:
         for rounds_left in reversed(range(MAX_ROUNDS if trial.fixing else 1)):
             trial.renew_names()
             lifetime = Lifetime(trial)
-            round_ = Round(trial, lifetime, is_first=rounds_left == MAX_ROUNDS - 1)
-            before = trial.created, trial.updated
+            round_, before = Round(trial, lifetime), (trial.created, trial.updated)
             is_there = round_.begin()
             may_repeat = rounds_left > 0 and (trial.may_make_more or trial.sample.is_setting)
             # A fix of the mapping, such as `sent: update`, may have changed what a create sends.

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from restprov.authoring.samples.references import References
-from restprov.authoring.samples.safety import first_write, is_restorable, is_setting, overwrite_risk
+from restprov.authoring.samples.safety import first_write, is_restorable, is_setting, may_vary, overwrite_risk
 from restprov.authoring.verify.configurations import ConfigBuilder, has_reference, referred_samples
 from restprov.authoring.verify.edits import Revision
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
 from restprov.mapping.errors import MappingErrors
 from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Attribute
 from restprov.mapping.source_location import SourceLocation
 from restprov.mapping.sources import read_sources
 from restprov.redaction.secrets import Secrets
@@ -68,6 +69,10 @@ class Sample(NamedTuple):
         """Whether its path leads through another sample's object, so that nothing there is anybody else's."""
         in_path = first_write(self.revision.entry).path.attributes
         return any(has_reference(self.created.get(name)) for name in in_path)
+
+    def may_vary(self, attribute: Attribute) -> bool:
+        """Whether a repair may make up a value for this top-level attribute."""
+        return self.has_own_parent or may_vary(self.revision.written, attribute)
 
     def hide(self, secrets: Secrets) -> None:
         for outline in self.outlines:

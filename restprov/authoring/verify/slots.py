@@ -1,6 +1,7 @@
 """The places in a sample's values, set or not, and the variants of a sample that steps make from them."""
 
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from restprov.authoring.samples.texts import PREFIX
@@ -11,6 +12,17 @@ from restprov.authoring.yaml_edits import with_value
 from restprov.mapping.model import Attribute, Attributes
 from restprov.mapping.source_location import Steps
 from restprov.values.documents import ABSENT, Field, map_scalars
+
+
+class Digit(IntEnum):
+    """What `renamed` puts into the names of a sample's further objects, by their purpose."""
+
+    RENEWED = 0
+    PLAIN = 1
+    SECOND = 2
+    GLIMPSE = 3
+    REPAIRED = 4
+    WITNESS = 5
 
 
 class Slot(NamedTuple):
@@ -80,7 +92,8 @@ def optional_slots(attributes: Attributes, values: Values) -> list[Slot]:
 def optional_around(slot: Slot | None) -> Iterator[Slot]:
     """Yield those that are optional of the slot and the objects around it, from the inside out."""
     while slot:
-        yield from [slot] * slot.is_optional
+        if slot.is_optional:
+            yield slot
         slot = slot.parent
 
 

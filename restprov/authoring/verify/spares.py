@@ -12,12 +12,10 @@ from restprov.authoring.verify.configurations import redirected, referred_sample
 from restprov.authoring.verify.create import CreateFailed
 from restprov.authoring.verify.lifetime import Lifetime, is_refusal
 from restprov.authoring.verify.samples import Values
-from restprov.authoring.verify.slots import plainest, renamed
+from restprov.authoring.verify.slots import Digit, plainest, renamed
 from restprov.authoring.verify.trial import Trial
 from restprov.values.diagnostics import Diagnostic
 
-# The digits below it tell a sample's other objects apart.
-_FIRST_DIGIT = 5
 # How many spares may be under way, each for the one before it.
 _DEEPEST = 5
 # How many one sample may try, with those of its spares.
@@ -80,7 +78,7 @@ def _make(owner: Trial, key: str, name: str, changes: Values) -> None:
     with shared.lock:
         number = next(n for n in range(2, len(shared.names) + 3) if f"{name}_{n}" not in shared.names)
         values = renamed(
-            shared.revisions[first.resource].entry.attributes, model | changes, number + _FIRST_DIGIT
+            shared.revisions[first.resource].entry.attributes, model | changes, number + max(Digit)
         )
         sample = first._replace(
             name=f"{name}_{number}",

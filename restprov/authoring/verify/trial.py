@@ -12,7 +12,7 @@ from restprov.authoring.verify.configurations import referred_samples
 from restprov.authoring.verify.edits import Revision
 from restprov.authoring.verify.results import Lineage, SampleResult, StepDiagnostic
 from restprov.authoring.verify.samples import Sample, Values
-from restprov.authoring.verify.slots import renamed
+from restprov.authoring.verify.slots import Digit, renamed
 from restprov.lifecycle.differences import Difference
 from restprov.lifecycle.private_state import Stored
 from restprov.mapping.mapper.walk import Object
@@ -75,6 +75,8 @@ class Shared:
         self.refused_spares: dict[str, Revision] = {}
         # The resources whose deleted objects keep their names, so that each new one needs another.
         self.keeping_names: set[str] = set()
+        # The resources that are now found in their list, since a read by path has missed a new object.
+        self.unconfirmed: set[str] = set()
         # By resource, whether its list has had a live object of ours.
         self.is_listing: dict[str, bool] = {}
         # Held while one sample adds a spare, or touches another's object.
@@ -126,6 +128,8 @@ class Trial:
         self.read_fails_when_gone = False
         # `--fix` has looked for a create's value that spoils every update, which is too dear to do twice.
         self.has_searched_both = False
+        # A round has looked whether its values keep the API from other writes.
+        self.has_called_witness = False
         # The API refuses a second object like its own, whatever other samples there are.
         self.is_poor_witness = False
 
@@ -184,7 +188,9 @@ class Trial:
             own = tuple(
                 a for a in entry.attributes if a.name in keys or (NAME.search(a.name) and not a.in_path)
             )
-            self.created, self.updated = (renamed(own, one, 0) for one in (self.created, self.updated))
+            self.created, self.updated = (
+                renamed(own, one, Digit.RENEWED) for one in (self.created, self.updated)
+            )
 
     def withdraw(self) -> None:
         """Keep later samples from referring to its object."""

@@ -460,3 +460,19 @@ def test_a_resources_own_name_refers_to_no_other_that_ends_alike(draft):
   shelf_to_image_file: {path: /links, identity: [name], read: 'GET /links/{name}'}
 """
     assert "{" not in draft(SHOP + resources)["image_file"]["create"]["image_file_name"]
+
+
+def test_an_id_beside_a_list_of_kinds_refers_to_an_object_of_the_first(draft):
+    note = """
+  note:
+    path: /notes
+    attributes:
+      object_type: {type: string, required: true, validate: {enum: [supplier, store]}}
+      object_id: {type: integer, required: true}
+"""
+    sample = draft(SHOP + note)["note"]
+    assert (sample["create"]["object_type"], sample["create"]["object_id"]) == (
+        "supplier",
+        "{base_supplier.id}",
+    )
+    assert "object_type" not in sample["update"]

@@ -829,3 +829,4 @@ def test_each_of_several_flags_of_which_the_api_wants_one_gets_its_clear(verify,
 
     assert result.status == 0
     assert {"give widget.up `clear: false`", "give widget.down `clear: false`"} <= {*result.fixed}
+    assert "up is optional, but a create with only the required values needs it" in result.out

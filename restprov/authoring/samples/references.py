@@ -138,7 +138,12 @@ class References:
         stem, is_uuid = name.stem, _is_uuid(attribute)
         is_number = attribute.type.innermost.kind == "integer" and not is_quantity(attribute)
         is_key = attribute.required and (is_uuid or is_number)
-        named = self._named(entry, stem)
+        # With `owner_type: [host, service]` beside it, a sample's `owner_id` is a host's.
+        kinds = (
+            a for a in entry.attributes if a.required and a.name == f"{stem}_type" and name.suffix == "id"
+        )
+        first = next((str(choice) for kind in kinds for choice in value_rules(kind).get("enum", ())), stem)
+        named = self._named(entry, stem) or self._named(entry, first.lower())
         if not named and (is_uuid or name.suffix == "id"):
             named = self._compounds(stem)
         if name.suffix or is_key:

@@ -153,22 +153,23 @@ class Maker:
         yield from _examples({"examples": examples})
         if re.search(r"(?i)json.?schema", f"{hint} {attribute.description}"):
             yield {"type": "object", "properties": {f"{PREFIX}{number}": {"type": "string"}}}
-        texts = self._texts(attribute, {}, number, hint)
-        shapes = {
-            "dict|object|map": {_key(rules): self._numbered(number)},
-            "int|number": number,
-            "str": next(texts),
-        }
-        shapes["list|array"] = [shapes["str"]]
-        shapes["mapping"] = [shapes["dict|object|map"]]
-        shapes["pair|tuple|2 el|two"] = [[shapes["str"], PREFIX]]
+        text, record = next(self._texts(attribute, {}, number, hint)), {_key(rules): self._numbered(number)}
+        # In a `json` attribute, text stands for the JSON that it holds.
+        is_json = attribute.type.innermost.kind == "json"
+        # Each with the words that ask for it.
+        shapes = [
+            ("dict|object|map", record),
+            ("int|number", number),
+            ("str", dump_json(self._numbered(number)) if is_json else text),
+            ("list|array", [text]),
+            ("pair|tuple|2 el|two", [[text, PREFIX]]),
+            ("mapping", [record]),
+            ("int|number", [number]),
+        ]
         # Where its rules allow text beside an object, the text mostly names one.
         hint = hint or "string" * ("string" in rules.get("type", ()))
-        asked = sorted(shapes, key=lambda words: not re.search(rf"(?i)\b({words})", hint))
-        # In a `json` attribute, text stands for the JSON that it holds.
-        if attribute.type.innermost.kind == "json":
-            shapes["str"] = dump_json(self._numbered(number))
-        yield from (shapes[words] for words in asked)
+        shapes.sort(key=lambda shape: not re.search(rf"(?i)\b({shape[0]})", hint))
+        yield from (data for _, data in shapes)
 
 
 def is_valid(attribute: Attribute, data: Any) -> bool:

@@ -21,6 +21,7 @@ from restprov.values.diagnostics import Diagnostic
 from restprov.values.documents import ABSENT
 from restprov.values.paths import path_text
 
+_STAYS_OPTIONAL = " It stays optional, since other values may stand in for it."
 _CONDITION = re.compile(r"(?i)\b(or|if|when|unless|either|for)\b")
 
 
@@ -71,7 +72,13 @@ def check_minimal(trial: Trial) -> Iterator[StepDiagnostic]:
     if needed and trial.may_make_more and (spare or not refusal_of(trial, full)):
         # Inside an object, what is needed often depends on its other parts.
         for slot in (slot for slot in needed if not slot.parent):
-            yield from _check_required(trial, full, slot)
+            if fixed := [*_check_required(trial, full, slot)]:
+                yield from fixed
+            elif not variants_of(slot.attribute):
+                detail = (
+                    f"{slot.attribute.name} is optional, but a create with only the required values needs it."
+                )
+                yield StepDiagnostic("create", slot.attribute.place, detail + _STAYS_OPTIONAL, is_tip=True)
 
 
 def _needed(trial: Trial, full: Values, spare: list[Slot], error: Diagnostic) -> list[Slot]:

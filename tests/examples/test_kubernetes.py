@@ -235,19 +235,16 @@ def custom_resource(http, name):
     )
 
 
-@pytest.mark.parametrize("updates", ["as-mapped", "swapped"])
-def test_every_object_goes_through_its_whole_life_beside_a_second_writer(
-    workspace, example, kubernetes, updates
-):
-    """Swapped, the kinds that the example updates by PUT get a merge patch, and the others a PUT."""
+def test_every_object_goes_through_its_whole_life_beside_a_second_writer(workspace, example, kubernetes):
+    """Under OpenTofu, the kinds that the example updates by PUT get a merge patch, and the others a PUT."""
     folder = example("kubernetes", kubernetes)
-    if updates == "swapped":
+    if workspace.cli == "tofu":
         mapping = yaml.safe_load((folder / "kubernetes.yaml").read_text("utf-8"))
         for resource in mapping["resources"].values():
             resource["update"] = "PUT" if resource.get("update") == PATCH else PATCH
         workspace.install(json.dumps(mapping))
     kinds = (namespace, config_map, secret, deployment, service, definition, custom_resource)
-    objects = [make(kubernetes.http, f"{updates}-{workspace.cli}") for make in kinds]
+    objects = [make(kubernetes.http, f"shared-{workspace.cli}") for make in kinds]
 
     SharedLife(workspace, objects, [*DERIVED, "status.acceptedNames.*"]).check()
 

@@ -734,7 +734,10 @@ def test_a_parent_named_in_short_is_of_the_kind_that_the_resource_is_named_after
     assert parent["validate"] == {"$comment": "refers to dynamic_group.id"}
 
 
-def test_a_child_refers_to_its_parent_by_the_key_that_its_own_path_names(tmp_path):
-    paths = crud(WIDGET, path="/shops") | crud(WIDGET, path="/shops/{shop_name}/widgets")
+@pytest.mark.parametrize(("required", "key"), [(["name"], "name"), ([], "id")])
+def test_a_child_refers_to_its_parent_by_the_key_in_its_path_if_each_has_one(tmp_path, required, key):
+    paths = crud(record(*required, id=ID, name=STRING), path="/shops") | crud(
+        WIDGET, path="/shops/{shop_name}/widgets"
+    )
     parent = Drafted(tmp_path, document(paths)).attributes("shop_widget")["shop_name"]
-    assert parent["validate"] == {"$comment": "refers to shop.name"}
+    assert parent["validate"] == {"$comment": f"refers to shop.{key}"}

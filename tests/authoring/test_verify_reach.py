@@ -346,6 +346,14 @@ def test_nothing_is_sent_to_a_path_that_no_read_confirms_and_that_may_be_another
     assert 'shop_widget "1"' in result.out.partition("Left behind")[2]
 
 
+def test_the_plainest_sample_has_no_made_up_key_of_another_object(verify, api):
+    widgets = api.collection("/widgets")
+    api.on("GET /widgets/{id}", lambda r: 500 if "parent_key" in (widgets.read(r) or {}) else None)
+    verify(widget("parent_key: string"), "widget: {create: {name: restprov-a, parent_key: restprov-b}}", FIX)
+
+    assert saved("samples")["widget"]["create"].keys() == {"name"}
+
+
 def test_a_repair_stops_once_a_refused_create_has_left_an_object_that_no_read_gives(verify, api):
     broken = set()
     api.on("POST /widgets", lambda request: broken.add(request.json["name"]) or Reply(500, {}))

@@ -216,7 +216,9 @@ class _Index:
                 # The parent's own path may take another key: `/shops/{id}`, but `/shops/{shop_name}/hats`.
                 parent, key = found.partition(".")[0], _split(source.create_placeholders[position])[1]
                 own = self._referents[parent].attributes
-                is_other = key in ("name", "slug") and key in own and found.endswith(".id")
+                is_other = (
+                    key in ("name", "slug") and "required" in own.get(key, ()) and found.endswith(".id")
+                )
                 return f"{parent}.{key}" if is_other else found
         # A key of two parts goes by the same names elsewhere, as in `/starred/{owner}/{repo}`.
         for start in range(max(position - 1, 0), position + 1):

@@ -108,7 +108,9 @@ def without(values: Values, slots: Iterable[Slot]) -> Values:
 
 def plain_texts(attributes: Attributes, values: Values) -> Values:
     """Return the made-up names and descriptions, which an API mostly takes as they are."""
-    named = (a for a in attributes if PROSE.search(a.name) or NAME.search(a.name))
+    # A `parent_key` names something else.
+    own = (a for a in attributes if not a.name.endswith("_key"))
+    named = (a for a in own if PROSE.search(a.name) or NAME.search(a.name))
     texts = {a.name: values.get(a.name) for a in named}
     return {name: text for name, text in texts.items() if isinstance(text, str) and text.startswith(PREFIX)}
 

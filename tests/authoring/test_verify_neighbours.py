@@ -405,7 +405,7 @@ def test_a_value_that_makes_the_api_refuse_other_objects_is_dropped(verify, api,
     assert result.status == 0
     assert stage not in str(saved()["hook"])
     assert (saved()["hook"]["create"]["note"], saved()["hook"]["update"]["note"]) == ("x", "y")
-    assert "of a shop_domain fails. The sample now does without event." in result.out
+    assert "the API refuses a shop_domain. The sample now does without event." in result.out
     assert "dropped a value of event" in Path("samples.yaml").read_text()
     assert domains.items == hooks.items == {}
 
@@ -418,8 +418,8 @@ def test_a_harmful_value_that_only_the_update_sets_is_dropped(verify, api):
     assert (result.status, saved()["hook"]) == (0, {"create": {"name": "restprov-h"}})
 
 
-@pytest.mark.parametrize("route", ["POST /domains", "DELETE /domains/{id}"])
-def test_no_witness_follows_one_that_stays_and_the_harmful_sample_fails(verify, api, route):
+@pytest.mark.parametrize(("route", "verdict"), [("POST /domains", "FAIL"), ("DELETE /domains/{id}", "ok")])
+def test_no_witness_follows_one_that_stays_and_only_a_refusal_is_blamed(verify, api, route, verdict):
     mapping, domains, hooks = two(api, "a: string, event: string")
 
     @api.route(route)
@@ -431,10 +431,10 @@ def test_no_witness_follows_one_that_stays_and_the_harmful_sample_fails(verify, 
     result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, a: x, event: first}}", FIX)
 
     assert sum(b"restprov5" in request.body for request in api.writes) == 1
-    assert (result.table["hook"]["create"], result.table["domain"]["delete"]) == ("FAIL", "ok")
+    assert (result.table["hook"]["create"], result.table["domain"]["delete"]) == (verdict, "ok")
 
 
-@pytest.mark.parametrize("status", [429, 403])
+@pytest.mark.parametrize("status", [429, 403, 503])
 def test_a_witness_that_fails_once_costs_no_value(verify, api, status):
     mapping, *_ = two(api, "event: string")
     failures = [Reply(status, {})]
@@ -477,7 +477,7 @@ def test_no_sample_is_blamed_where_the_api_takes_no_second_witness_anyway(verify
     result = verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, event: first}}", FIX)
 
     assert (result.status, saved()["hook"]["create"]["event"]) == (0, "first")
-    assert "shop_domain fails" not in result.out
+    assert "refuses a shop_domain" not in result.out
 
 
 def test_an_address_moves_into_the_domain_that_the_api_misses(verify, api):
@@ -495,6 +495,18 @@ def test_an_address_moves_into_the_domain_that_the_api_misses(verify, api):
 def test_a_descriptions_subject_tells_what_a_required_number_refers_to(verify, api, description, target):
     mapping, domains, _ = two(api, f"target: {{type: integer, required: true, description: {description}}}")
     missing = Reply(400, {"target": ["Object does not exist."]})
+    api.on("POST /hooks", lambda request: None if str(request.json["target"]) in domains.items else missing)
+    verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, target: 2147000002}}", FIX)
+
+    assert saved()["hook"]["create"]["target"] == target
+
+
+@pytest.mark.parametrize(
+    ("refusal", "target"), [("Domain does not exist", "{domain.id}"), ("Domain keeper not found", 2147000002)]
+)
+def test_a_refusal_names_a_resource_only_at_the_end_of_its_subject(verify, api, refusal, target):
+    mapping, domains, _ = two(api, "target: {type: integer, required: true}")
+    missing = Reply(400, {"target": [refusal]})
     api.on("POST /hooks", lambda request: None if str(request.json["target"]) in domains.items else missing)
     verify(mapping, DOMAIN + "hook: {create: {name: restprov-h, target: 2147000002}}", FIX)
 

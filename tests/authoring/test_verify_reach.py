@@ -346,6 +346,20 @@ def test_nothing_is_sent_to_a_path_that_no_read_confirms_and_that_may_be_another
     assert 'shop_widget "1"' in result.out.partition("Left behind")[2]
 
 
+@pytest.mark.parametrize("read", [403, 405, "list"])
+@pytest.mark.parametrize(("field", "is_rival"), [("number", True), ("display_id", True), ("position", False)])
+def test_a_first_object_that_only_the_list_shows_is_left_if_its_number_may_be_anothers(
+    verify, api, read, field, is_rival
+):
+    widgets = api.collection("/widgets", store=lambda item: {field: 100} | item)
+    widgets.items["50"] = {"id": "50", field: 1, "name": "theirs"}
+    api.on("GET /widgets/{id}", 404 if read == "list" else read)
+    result = verify(widget(keys="list: GET /widgets\n" + "read: list" * (read == "list")))
+
+    assert ("DELETE /widgets/1" in api.log) is not is_rival
+    assert ("may lead to another object" in result.out) is is_rival
+
+
 def test_the_plainest_sample_has_no_made_up_key_of_another_object(verify, api):
     widgets = api.collection("/widgets")
     api.on("GET /widgets/{id}", lambda r: 500 if "parent_key" in (widgets.read(r) or {}) else None)

@@ -830,3 +830,14 @@ def test_each_of_several_flags_of_which_the_api_wants_one_gets_its_clear(verify,
     assert result.status == 0
     assert {"give widget.up `clear: false`", "give widget.down `clear: false`"} <= {*result.fixed}
     assert "up is optional, but a create with only the required values needs it" in result.out
+
+
+def test_a_needed_value_is_not_removed_while_nothing_stands_in_for_it(verify, api):
+    api.collection("/widgets")
+    refusal = Reply(400, {"message": "Give either team or user"})
+    api.on("POST /widgets", lambda request: None if "team" in request.json else refusal)
+    result = verify(widget("team: string\nuser: string"), "widget: {create: {name: a, team: blue}}", FIX)
+
+    assert result.status == 0
+    assert all(request.json["team"] for request in api.writes if request.method == "PUT")
+    assert "team is optional, but" in result.out

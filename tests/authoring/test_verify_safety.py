@@ -399,3 +399,29 @@ def test_the_token_in_an_argument_for_a_whole_header_is_masked_by_itself(verify,
     result = verify(widget().replace("{name: shop}", f"{{name: shop, {keys}}}"))
 
     assert "(sensitive) has expired" in result.out
+
+
+MAIL = """
+version: 1
+provider: {name: shop}
+resources:
+  board:
+    path: /boards
+    attributes: {id: &computed {type: string, computed: true}, org: *computed, title: string}
+  org: {path: /org, adopt: true, delete: false, read: GET /org, attributes: {slug: *computed, title: string}}
+  mail:
+    path: /orgs/{org}/mail
+    read: GET /orgs/{org}/mail
+    adopt: true
+    delete: false
+    attributes: {org: {type: string, required: true}, password: {type: string, returned: never}}
+"""
+
+
+@pytest.mark.parametrize("reference", ["board.org", "org.slug"])
+def test_a_path_is_not_our_own_for_a_reference_to_what_was_there_before(verify, api, reference):
+    first = f"{reference.partition('.')[0]}: {{create: {{title: a}}}}\n"
+    result = verify(MAIL, first + f"mail: {{create: {{org: '{{{reference}}}', password: made-up}}}}")
+
+    assert 'no read shows "password", so it couldn\'t be restored' in result.err
+    assert api.requests == []

@@ -36,6 +36,12 @@ _ANY_THING = {
     "type",
     "value",
 }
+_AFTER_NOUN = {
+    *("id", "uuid", "pk", "identifier", "key", "name", "slug", "object", "instance", "record", "not", "no"),
+    *(singularize(word) for word in ("does", "is", "was", "has", "exists")),
+    *("do", "don", "doesn", "isn", "wasn", "are", "were", "could", "couldn", "can", "cannot", "must", "or"),
+    *("found", "unknown", "invalid", "specified", "given", "provided", "matching", "that", "you", "to"),
+}
 _PERSON = re.compile(r"(^|_)(owner|author|assignee|reporter|manager|lead|member)$")
 _LIMITS = {"enum", "const", "maximum", "exclusiveMaximum", "multipleOf"}
 # Some documents give each integer the limit of its type.
@@ -77,8 +83,12 @@ class References:
         return None
 
     def mentioned(self, entry: Entry, words: list[str]) -> list[Entry]:
-        """Return the other resources that these words of a sentence name, those with most words first."""
-        spans = [(start, end) for end in range(len(words) + 1) for start in range(max(end - 3, 0), end)]
+        """Return the other resources that these words of a sentence name, those with most words first.
+
+        A name has to end its phrase, since a domain administrator is no domain.
+        """
+        ends = (end for end, word in enumerate([*words, "id"]) if word in _AFTER_NOUN)
+        spans = [(start, end) for end in ends for start in range(max(end - 3, 0), end)]
         spans.sort(key=lambda span: span[0] - span[1])
         names = ("_".join(words[start:end]) for start, end in spans)
         named = (other for name in names if name not in _ANY_THING for other in self._named(entry, name))

@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from inflection import underscore
+
+from restprov.api.errors import RequestError
 from restprov.authoring.verify.edits import Edit, Revision
 from restprov.authoring.verify.testobject import TestObject
 from restprov.mapping.compiler.requests import spell_out
 from restprov.mapping.mapper.walk import Object
+from restprov.mapping.model import Entry
 from restprov.mapping.sources import as_list
 from restprov.values.diagnostics import Diagnostic
 
 # The attributes that may name an object in a path, the likeliest first.
 _KEYS = ("id", "uuid", "uid", "slug", "key", "name")
-_UNKNOWN = "No list shows what else has that number."
-_FOREIGN_KEY = re.compile(r"[a-z](_id|Id)$")
+# What no path takes, although its values may differ from item to item.
+_NO_KEY = re.compile(r"(^|_)(by|position|order|priority|weight|count|size|version|revision)$")
+_TURNED_DOWN = (403, 404, 405, 410)
 
 
 def by_other_keys(revision: Revision, values: Object) -> Iterator[Edit]:
@@ -44,30 +50,36 @@ def by_list(revision: Revision) -> Iterator[Edit]:
     yield Edit(entry.place, keys)
 
 
-def doubt_of_paths(obj: TestObject) -> str | None:
-    """Say why a write by the object's paths might reach another, given that a read by them finds nothing.
+def doubt_of_paths(obj: TestObject, error: Diagnostic | None) -> str | None:
+    """Say why a write by a new object's paths might reach another. `error` is its create's, if it had one.
 
     They may take another key, such as a `number` for the `id`, and a small number is likely to be in use.
     """
     entry, call = obj.entry, obj.call()
-    own = str(obj.state[entry.identity[-1]]) if entry.identity else ""
-    if not own.isdigit():
+    key = entry.identity[-1] if entry.identity else ""
+    if not (key and entry.attribute(key).computed and (own := str(obj.state[key])).isdigit()):
         return None
-    if "list" not in entry.requests:
-        read, delete = (entry.requests.get(name, ()) for name in ("read", "delete"))
-        is_missed = any(one.path.text == other.path.text for one in read[:1] for other in delete)
-        return _UNKNOWN if is_missed else None
-    written = {attribute.field for attribute in entry.attributes if attribute.configurable}
-    try:
-        items = obj.items(obj.state)
-    except Diagnostic:
-        return _UNKNOWN
-    for item in items:
-        is_other = str(item.values(call, strict=False)[entry.identity[-1]]) != own
-        for field, value in item.object.items() if is_other and isinstance(item.object, dict) else ():
-            if str(value) == own and (field,) not in written and not _FOREIGN_KEY.search(field):
+    items = None
+    with suppress(Diagnostic):
+        items = obj.items(obj.state) if "list" in entry.requests else None
+    if items is None:
+        return "No list shows what else has that number." if _is_missed(entry, error) else None
+    records = [item.object for item in items if isinstance(item.object, dict)]
+    others = (item for item in items if str(item.values(call, strict=False)[key]) != own)
+    for item in (item for item in others if isinstance(item.object, dict)):
+        for field in (field for field, value in item.object.items() if str(value) == own):
+            is_key = len({str(record.get(field)) for record in records}) == len(records)
+            if is_key and not _NO_KEY.search(underscore(field)):
                 return f"Another item of the list has it under {field}."
     return None
+
+
+def _is_missed(entry: Entry, error: Diagnostic | None) -> bool:
+    """Whether the API has turned down a read by the path that the delete takes."""
+    reply = error.reply if isinstance(error, RequestError) else None
+    paths = [request.path.text for request in entry.requests.get("read", ())[:1]]
+    is_shared = any(request.path.text in paths for request in entry.requests.get("delete", ()))
+    return is_shared and bool(reply and reply.request.safe and reply.status in _TURNED_DOWN)
 
 
 def _replacing(placeholder: re.Pattern[str], name: str) -> Callable[[str], str]:

@@ -48,6 +48,12 @@ def text_parts(text: str) -> list[str | tuple[str, tuple[str, ...]]]:
     return [part for part in (*parts, plain + text[end:]) if part]
 
 
+def references_in(text: Any) -> list[tuple[str, str]]:
+    """Return the sample and the attribute of each reference in a text."""
+    found = _REFERENCE.findall(text) if isinstance(text, str) else []
+    return [(name, path.removeprefix(".")) for escape, name, path in found if not escape]
+
+
 def has_reference(data: Any) -> bool:
     return bool(referred_samples(data))
 

@@ -28,6 +28,8 @@ from restprov.values.diagnostics import Diagnostic
 _OK, _ACCEPTED = 200, 202
 _ADVICE = "verify leaves such objects alone, also under `adopt`. Give the sample a name that is free."
 
+_CHECK_PATHS = "Check which field the paths take. If they are right, the next run gets another number."
+
 
 class NameTaken(Diagnostic):
     """An object has the sample's name already."""
@@ -94,8 +96,7 @@ class CreateStep:
         try:
             error = self._write()
             fix = self._fix(error) if error else None
-            is_missed = isinstance(error, Gone) and not before.entry.found_in_list
-            self._check_paths(is_missed=is_missed and (obj.entry.found_in_list or not fix))
+            self._check_paths(None if fix else error)
             if error:
                 diagnostic = StepDiagnostic("create", self._request.place, first_paragraph(error), fix)
                 if not fix:
@@ -123,21 +124,18 @@ class CreateStep:
             return self.recovery.fix(self._reply)
         return None
 
-    def _check_paths(self, *, is_missed: bool) -> None:
-        """Raise, and forget the object, if no read has confirmed its paths and they may lead to another.
-
-        `is_missed` says that a read by them has just found nothing.
-        """
-        obj, trial, unconfirmed = self._obj, self._obj.trial, self._obj.trial.shared.unconfirmed
-        if is_missed and obj.entry.found_in_list:
-            unconfirmed.add(trial.sample.resource)
-        was_read = any(trip.found for one in (trial, *trial.alike) for trip in one.writes)
-        is_unconfirmed = trial.sample.resource in unconfirmed or (is_missed and not was_read)
-        doubt = doubt_of_paths(obj) if is_unconfirmed and obj.stored.state else None
+    def _check_paths(self, error: Diagnostic | None) -> None:
+        """Raise, and forget the object, if nothing has confirmed its paths and they may lead to another."""
+        obj, trial, confirmed = self._obj, self._obj.trial, self._obj.trial.shared.confirmed
+        if not (error or obj.entry.found_in_list):
+            confirmed.add(trial.sample.resource)
+        if trial.sample.resource in confirmed or not obj.stored.state:
+            return
+        doubt = doubt_of_paths(obj, error)
         if doubt:
             label, obj.stored, trial.is_stuck = obj.label(obj.state), Stored(None), True
             trial.result.left[self] = f"{label} wasn't deleted, as its path may lead to another object"
-            detail = f"No read finds it by that path. {doubt} Check which field the paths take."
+            detail = f"No read has found it by that path. {doubt} {_CHECK_PATHS}"
             error = NotOurs(f"The path of the {label} may lead to another object.", detail)
             raise CreateFailed(error, StepDiagnostic("create", obj.entry.place, str(error)))
 

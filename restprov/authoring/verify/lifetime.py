@@ -171,6 +171,7 @@ class Lifetime:
         has_gone, diagnostic = check_gone(self.obj, self.obj.round_trips[-1].found, was_listed=is_listed)
         if has_gone:
             del self._trial.result.left[self]
+            self._trial.shared.confirmed.add(self._trial.sample.resource)
         if diagnostic:
             yield diagnostic
 

@@ -103,7 +103,10 @@ def _check_required(trial: Trial, full: Values, slot: Slot) -> Iterator[StepDiag
     values, attribute = without(full, [slot]), slot.attribute
     if any(slot.get(one.created) is ABSENT for one in trial.alike):
         return  # Such an object was made without it, so this one is refused as its duplicate.
-    if variants_of(attribute) or not trial.may_make_more or not (error := refusal_of(trial, values)):
+    if variants_of(attribute) or not trial.may_make_more:
+        return
+    if not (error := refusal_of(trial, values)):
+        trial.replaceable.add(attribute.lineage)
         return
     slots = list(slots_of(trial.revision.entry.attributes, full))
     refusal = Refusal(error, slots, values)

@@ -33,7 +33,7 @@ _OPENING_WORDS = 12
 _AFTER_SUBJECT = {"at", "by", "for", "from", "in", "match", "named", "of", "on", "under", "with", "within"}
 _NO_SUCH = re.compile(rf"{NOT_FOUND.pattern}|\bno [\w ]{{1,40}} (with|named|match|found)")
 # As in "The shelf that holds it", but not "The shelf keeper".
-_SUBJECT = re.compile(r"(?i)(?:the|an?) (\w+)(?: (?:that|this|which|to|it)\b|\.?$)")
+_SUBJECT = re.compile(r"(?i)(?:the|an?) (\w+)(?: (?:that|this|which|to|it)(?: \w+){0,4})?\.?$")
 # A shorter word may be in a sentence and a choice by chance.
 _TELLING_LENGTH = 5
 # Values for one slot, or for several that go together.

@@ -81,6 +81,7 @@ class SampleRun:
                 if one.fix or one not in round_.diagnostics or one in trial.given_up
             ]
             if needs_repair or trial.created != before[0]:
+                trial.replaceable.clear()  # What stood in may be gone.
                 accepted_under = trial.revision
                 try:
                     trial.created, trial.updated = with_creatable(trial, trial.created, trial.updated)

@@ -1,5 +1,6 @@
 """Reads the samples file, and checks all of it before anything is written."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 from restprov.authoring.samples.references import References
 from restprov.authoring.samples.safety import first_write, is_restorable, is_setting, may_vary, overwrite_risk
-from restprov.authoring.verify.configurations import ConfigBuilder, has_reference, referred_samples
+from restprov.authoring.verify.configurations import ConfigBuilder, references_in, referred_samples
 from restprov.authoring.verify.edits import Revision
 from restprov.mapping.catalog import Mapping
 from restprov.mapping.document import read_document
@@ -25,6 +26,7 @@ from restprov.values.types import UNKNOWN, plain
 # An object's attributes as the samples file writes them, with references and with no nulls.
 Values = dict[str, Any]
 _KEYS = ("create", "update", "resource")
+_OWN_KEY = re.compile(r"u?u?id|pk|slug|key|login|number|url|(user_?)?name")
 _EXAMPLE = 'write each as in "widget: {create: {name: one}, update: {name: two}}"'
 
 
@@ -38,6 +40,8 @@ class Sample(NamedTuple):
     references: References
     # Its two configurations as far as the file tells them, with unknowns for the references.
     outlines: tuple[Object, ...] = ()
+    # Its path leads through another sample's object, so that nothing there is anybody else's.
+    has_own_parent: bool = False
     # For a spare, which the file doesn't have yet, the sample that it is to stand before.
     before: str = ""
     # For a spare, the sample that it is like.
@@ -63,12 +67,6 @@ class Sample(NamedTuple):
     @property
     def is_setting(self) -> bool:
         return is_setting(self.revision.written)
-
-    @property
-    def has_own_parent(self) -> bool:
-        """Whether its path leads through another sample's object, so that nothing there is anybody else's."""
-        in_path = first_write(self.revision.entry).path.attributes
-        return any(has_reference(self.created.get(name)) for name in in_path)
 
     def may_vary(self, attribute: Attribute) -> bool:
         """Whether a repair may make up a value for this top-level attribute."""
@@ -156,10 +154,19 @@ class _Reader:
         sample = Sample(
             name, place, Revision(self._mapping, prefix + resource, self._documents), data, self._references
         )
+        in_path = (sample.created.get(one) for one in first_write(sample.revision.entry).path.attributes)
+        is_below_ours = any(self._is_ours(*found) for text in in_path for found in references_in(text))
+        sample = sample._replace(has_own_parent=is_below_ours)
         builder = ConfigBuilder(partial(self._check_reference, sample), self.errors)
         sample = sample._replace(outlines=builder.configurations(sample.revision.mapper, data, place))
         self._check_harmless(sample)
         self.samples[name] = sample
+
+    def _is_ours(self, name: str, attribute: str) -> bool:
+        """Whether a reference names an object that a sample makes, and not one that it only mentions."""
+        if not (other := self.samples.get(name)) or (other.is_setting and not other.has_own_parent):
+            return False
+        return attribute in other.revision.entry.identity[-1:] or bool(_OWN_KEY.fullmatch(attribute))
 
     def _check_reference(
         self, sample: Sample, name: str, path: tuple[str, ...], place: SourceLocation

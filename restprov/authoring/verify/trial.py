@@ -75,8 +75,8 @@ class Shared:
         self.refused_spares: dict[str, Revision] = {}
         # The resources whose deleted objects keep their names, so that each new one needs another.
         self.keeping_names: set[str] = set()
-        # The resources that are now found in their list, since a read by path has missed a new object.
-        self.unconfirmed: set[str] = set()
+        # The resources whose paths have led to an object of ours, in a read or in a delete.
+        self.confirmed: set[str] = set()
         # By resource, whether its list has had a live object of ours.
         self.is_listing: dict[str, bool] = {}
         # Held while one sample adds a spare, or touches another's object.
@@ -104,6 +104,8 @@ class Trial:
         self.created, self.updated = sample.created, sample.updated
         # The optional attributes that a create was refused without.
         self.needed: set[Lineage] = set()
+        # Of those, the ones that it was accepted without, given all the sample's other values.
+        self.replaceable: set[Lineage] = set()
         # What the API fills in, for the attributes that an object was made without.
         self.filled: dict[Lineage, Value] = {}
         # The top-level attributes that such an object had no value for.

@@ -29,10 +29,13 @@ def drop_harmful_value(trial: Trial, witness: Trial) -> Iterator[StepDiagnostic]
     if not witness.result.left and _is_refused(witness):
         witness.is_poor_witness = True
         return
-    detail = f"While the object is there, a create or delete of a {witness.revision.entry.type_name} fails."
+    detail = f"While the object is there, the API refuses a {witness.revision.entry.type_name}."
     names = _suspects(trial)
     # The first that does harm beside those before it.
-    count = bisect_left(range(len(names) + 1), True, key=lambda kept: _harms(trial, witness, names[kept:]))
+    try:
+        count = bisect_left(range(len(names) + 1), True, key=lambda n: _harms(trial, witness, names[n:]))
+    except Diagnostic:  # Some of its values go only together.
+        count = 0
     if witness.result.left or count == 0:
         diagnostic = StepDiagnostic("create", trial.sample.place, f"{detail} No value was found to blame.")
     elif count <= len(names):
@@ -79,7 +82,7 @@ def _can_testify(witness: Trial, trial: Trial) -> bool:
 
 
 def _is_refused(witness: Trial) -> bool:
-    """Whether the API turns a witness down, or it stays. That is no fault of the witness's own sample."""
+    """Whether the API turns a witness down. That is no fault of the witness's own sample."""
     with witness.shared.lock:
         diagnostics = [*witness.result.diagnostics]
         try:
@@ -89,7 +92,7 @@ def _is_refused(witness: Trial) -> bool:
         witness.result.diagnostics = diagnostics + [
             one for one in witness.result.diagnostics if one.fix and one not in diagnostics
         ]
-    return bool(refusal or witness.result.left)
+    return refusal is not None
 
 
 def _values(witness: Trial) -> Values:

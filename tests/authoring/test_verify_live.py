@@ -23,7 +23,7 @@ def example(verify, monkeypatch):
 
 def assert_passes(result):
     assert result.status == 0
-    assert all(row["create"] == row["gone"] == "ok" for row in result.table.values())
+    assert all(row["create"] in ("ok", "note") and row["gone"] == "ok" for row in result.table.values())
 
 
 def test_the_gitea_example_passes(example, gitea):

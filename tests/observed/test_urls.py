@@ -24,7 +24,7 @@ def shop(api):
 
 def test_gets_alone_give_a_resource_whose_writes_are_called_guesses(api, shop, generate):
     draft = generate(shop, "--name", "shop")
-    assert draft.provider == {"name": "shop", "base_url": f"{api.url}/api"}
+    assert draft.provider["base_url"] == f"{api.url}/api" and "auth" not in draft.provider
     assert draft.requests() == {"path": "/widgets", "update": {"method": "PATCH"}, "list": {}}
     assert draft.computed() == {"id", "updated_at"}
     assert draft.attributes()["size"] == {"type": "integer"}

@@ -145,7 +145,7 @@ class References:
 
     def _targets(self, entry: Entry, attribute: Attribute, name: "_Name") -> list[Entry]:
         """Return the resources that the name may stand for. The surer it is a key, the looser the match."""
-        stem, is_uuid = name.stem, _is_uuid(attribute)
+        stem, is_uuid = name.stem, holds_uuid(attribute)
         is_number = attribute.type.innermost.kind == "integer" and not is_quantity(attribute)
         is_key = attribute.required and (is_uuid or is_number)
         # With `owner_type: [host, service]` beside it, a sample's `owner_id` is a host's.
@@ -209,10 +209,10 @@ def _holds_plain_value(entry: Entry, attribute: Attribute, name: _Name) -> bool:
         has_kind = any(a.name == f"{name.stem}_type" and names_kind(a) for a in entry.attributes)
         return is_own or (is_number and has_kind)
     is_parent = attribute.name in entry.requests["create"][0].path.attributes
-    if may_name_secret(name.stem) and not (is_number or is_parent or _is_uuid(attribute)):
+    if may_name_secret(name.stem) and not (is_number or is_parent or holds_uuid(attribute)):
         return True  # An `api_key` is its own, or one for some other service.
     # An optional text such as `label` is too often just text.
-    is_text = not (attribute.required or _is_uuid(attribute) or _reads_id(attribute))
+    is_text = not (attribute.required or holds_uuid(attribute) or _reads_id(attribute))
     is_text = not is_number and (is_text or bool(kinds_named(attribute.name)))
     is_amount, is_choice = rules.get("minimum") == 0, "|" in rules.get("pattern", "")
     return not attribute.in_path and (is_text or is_amount or is_choice)
@@ -226,7 +226,7 @@ def _likely_keys(target: Entry, attribute: Attribute, name: _Name) -> list[str]:
     return [*spelled, *target.identity[-1:], "id"]
 
 
-def _is_uuid(attribute: Attribute) -> bool:
+def holds_uuid(attribute: Attribute) -> bool:
     return value_rules(attribute).get("format") == "uuid"
 
 

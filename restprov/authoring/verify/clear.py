@@ -71,9 +71,8 @@ def check_stand_ins(obj: TestObject, config: Object) -> Iterator[StepDiagnostic]
 
     Where the API wants one of several flags, each can still be turned off beside another.
     """
-    for attribute in (
-        a for a in obj.entry.attributes if a.lineage in obj.trial.needed & obj.trial.replaceable
-    ):
+    lineages = obj.trial.needed & obj.trial.replaceable
+    for attribute in (a for a in obj.entry.attributes if a.lineage in lineages):
         is_plain = attribute.optional and not (attribute.computed or attribute.requires_replace)
         if is_plain and attribute.updatable and attribute.returned == "always" and config[attribute.name]:
             yield from _Removals(obj, config, [attribute]).check_if_possible(attribute)

@@ -31,9 +31,7 @@ def referred_samples(data: Any) -> set[str]:
             for item in (data.values() if isinstance(data, dict) else data)
             for name in referred_samples(item)
         }
-    return (
-        {found[2] for found in _REFERENCE.finditer(data) if not found[1]} if isinstance(data, str) else set()
-    )
+    return {name for name, _ in references_in(data)}
 
 
 def text_parts(text: str) -> list[str | tuple[str, tuple[str, ...]]]:

@@ -12,7 +12,7 @@ from typing import Any
 from inflection import singularize
 
 from restprov.authoring.samples.draft import collected
-from restprov.authoring.samples.references import looks_like_id, shared_words, value_rules
+from restprov.authoring.samples.references import holds_uuid, looks_like_id, shared_words
 from restprov.authoring.samples.texts import DOMAIN, PREFIX
 from restprov.authoring.samples.unused_ids import NOT_FOUND, is_unused_id
 from restprov.authoring.samples.values import NAME
@@ -111,8 +111,8 @@ class Referents:
     def of_any_kind(self, complaint: Complaint) -> Iterator[Proposal]:
         """Yield references to objects of several kinds, for a required UUID that the API hasn't found."""
         slot, text, _ = complaint
-        is_uuid = value_rules(slot.attribute).get("format") == "uuid"
-        if is_uuid and slot.attribute.required and _NO_SUCH.search(text) and not self._target(slot.attribute):
+        is_wanted = holds_uuid(slot.attribute) and slot.attribute.required
+        if is_wanted and _NO_SUCH.search(text) and not self._target(slot.attribute):
             yield from _each(slot, islice(self._uuids(), _MOST_VARIANTS))
 
     def _in_domain_of(self, resource: str, old: Any) -> Iterator[str]:

@@ -18,10 +18,12 @@ from restprov.values.diagnostics import Diagnostic
 
 def refused_witness(trial: Trial) -> Trial | None:
     """Make and delete a witness, if the sample has a value to blame. Return its trial if that has failed."""
+    if not _suspects(trial):
+        return None
     shared = trial.shared
     others = (one for name in shared.earlier_than(trial.sample) if (one := shared.standing.get(name)))
     witness = next((one for one in others if _can_testify(one, trial)), None)
-    return witness if witness and _suspects(trial) and _is_refused(witness) else None
+    return witness if witness and _is_refused(witness) else None
 
 
 def drop_harmful_value(trial: Trial, witness: Trial) -> Iterator[StepDiagnostic]:
